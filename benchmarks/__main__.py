@@ -1,0 +1,44 @@
+"""Run benchmarks: every `measure_*` function of every `bench_*` module, or the named ones."""
+
+import argparse
+import importlib
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from lexmap.cores import usable_cores
+
+
+def find_benchmarks():
+    """Each takes a scratch folder and yields figures."""
+    found = {}
+    for file in sorted(Path(__file__).parent.glob("bench_*.py")):
+        module = importlib.import_module(f"benchmarks.{file.stem}")
+        for name, function in vars(module).items():
+            if name.startswith("measure_"):
+                found[f"{file.stem[6:]}.{name[8:]}"] = function
+    return found
+
+
+def main():
+    benchmarks = find_benchmarks()
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"or their beginnings: {', '.join(benchmarks)}")
+    wanted = parser.parse_args().names or [""]
+    chosen = [name for start in wanted for name in benchmarks if name.startswith(start)]
+    if not chosen:
+        parser.error(f"choose from {', '.join(benchmarks)}")
+    print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}")
+    missed = 0
+    for name in chosen:
+        print(f"\n### {name}\n\n| | Measured | Target | From |\n|---|---|---|---|", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            for figure in benchmarks[name](Path(scratch)):
+                print(figure, flush=True)
+                missed += figure.missed
+    sys.exit(1 if missed else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""The `lexmap` command."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import lexmap
+from lexmap.errors import LexmapError
+
+# Only the module of the command that runs is imported.
+COMMANDS = {
+    "demo": ("building:demo", "Run the whole job on text that is already on this machine."),
+    "build": ("building:build", "Make a corpus, a model, a hierarchy and a map."),
+    "download": ("download:download", "Fetch a Wikipedia dump or a Project Gutenberg book."),
+    "topics": ("topics:topics", "Propose a topic list to edit."),
+    "corpus": ("building:corpus", "Read text once, for all later stages."),
+    "train": ("building:train", "Learn word and topic vectors."),
+    "info": ("inspecting:info", "Show what a corpus, model or hierarchy holds."),
+    "similar": ("queries:similar", "List the nearest keys."),
+    "similarity": ("queries:similarity", "Give the cosine of two keys."),
+    "analogy": ("queries:analogy", "A is to B as C is to what?"),
+    "matrix": ("queries:matrix", "Write the cosine of every pair of keys."),
+    "eval": ("evaluation:evaluate", "Score models or hierarchies."),
+    "rate": ("evaluation:rate", "Write a sheet of pairs for people to grade."),
+    "tune": ("tune:tune", "Try a grid of options and keep the best model."),
+    "hierarchy": ("hierarchy:hierarchy", "Learn which topics come before which."),
+    "path": ("hierarchy:path", "List what to learn before a topic, in order."),
+    "map": ("maps:draw", "Draw an interactive map or a figure."),
+    "serve": ("maps:serve", "Serve the map and a JSON API."),
+    "export": ("inspecting:export", "Write a corpus, model or hierarchy for other tools."),
+}
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    app = App(
+        name="lexmap",
+        help=lexmap.__doc__,
+        version=lambda: lexmap.__version__,
+        default_parameter=Parameter(negative=(), json_dict=False, json_list=False),
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    for order, (name, (home, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"lexmap.cli.{home}", name=name, help=summary, sort_key=order)
+    try:
+        app(arguments, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(f"{error} See --help.", status=2)
+    except LexmapError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        # The reader has had enough, as with `| head`. Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(_explain(error))
+    except MemoryError:
+        return _fail("not enough memory; use less input, or a smaller --dim or --max-vocab")
+    except KeyboardInterrupt:
+        return _fail("interrupted; run the same command to go on", status=130)
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def _explain(error: OSError) -> str:
+    import errno
+
+    place = f"{error.filename}: " if error.filename else ""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = "free some space and run the same command" if is_full else "check the path"
+    return f"{place}{error.strerror or error}; {remedy}"
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print("lexmap:", " ".join(message.splitlines()), file=sys.stderr)
+    return status

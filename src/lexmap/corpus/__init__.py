@@ -1,0 +1,1 @@
+"""Text read once: building, storing and counting."""

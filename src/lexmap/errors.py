@@ -1,0 +1,26 @@
+"""The errors that a user can act on."""
+
+import importlib
+from types import ModuleType
+
+
+class LexmapError(Exception):
+    """Bad input. The message is one line that gives the cause and the remedy."""
+
+
+class UnknownKeyError(LexmapError, KeyError):
+    """A word or topic that a model or hierarchy does not have."""
+
+    # KeyError would put the message in quotes.
+    __str__ = LexmapError.__str__
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise LexmapError(
+            f"this needs the '{extra}' extra, as {error.name} is not installed; "
+            f'in lexmap\'s folder, run: pip install ".[{extra}]"'
+        ) from error

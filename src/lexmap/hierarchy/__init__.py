@@ -1,0 +1,1 @@
+"""Hyperbolic embedding, prerequisites and learning paths."""

@@ -1,0 +1,1 @@
+"""Numba only: arrays in, arrays out. No files, options or printing."""

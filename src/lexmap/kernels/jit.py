@@ -1,0 +1,68 @@
+"""How every kernel is compiled and cached."""
+
+import functools
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.codegen import get_host_cpu_features
+
+from lexmap.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FEATURES = numba.config.CPU_FEATURES
+_HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
+# The CPU's own width: sixteen lanes on AVX2 spill registers. Tests set LEXMAP_LANES to try both.
+LANES = int(os.environ.get("LEXMAP_LANES") or (16 if _HAS_AVX512 else 8))
+
+_configuring = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that releases the GIL, and keep the machine code on disk."""
+    return _cached(function)
+
+
+def hot_kernel(function: Function) -> Function:
+    """A `kernel` that cannot allocate, and so counts no references in its loops."""
+    return _cached(function, _nrt=False)
+
+
+def helper(function: Function) -> Function:
+    """A piece of a kernel. LLVM inlines it, which compiles far faster than Numba's inlining."""
+    compile_ = numba.njit(
+        forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+    return cast(Function, compile_(function))
+
+
+def _cached(function: Function, **flags: bool) -> Function:
+    compile_ = numba.njit(
+        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags
+    )
+    # Numba's own key sees only the function's file, so the folder's name carries the rest.
+    folder = cache_folder("kernels", _source_digest(function.__module__))
+    with _configuring:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return cast(Function, compile_(function))
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
+@functools.cache
+def _source_digest(module_name: str) -> str:
+    """Changes with the lanes, the module, and every kernel module that it imports from."""
+    module = sys.modules[module_name]
+    origins = {str(getattr(value, "__module__", "")) for value in vars(module).values()}
+    imported = sorted(
+        name for name in origins - {module_name} if name.startswith(f"{__package__}.")
+    )
+    key = f"{LANES} {[_source_digest(name) for name in imported]}".encode()
+    return hashlib.sha256(key + Path(str(module.__file__)).read_bytes()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Projection, the page, figures and the server."""

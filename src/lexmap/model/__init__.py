@@ -1,0 +1,1 @@
+"""Keys and their vectors: queries and other tools' formats."""

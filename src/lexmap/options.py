@@ -1,0 +1,105 @@
+"""What every stage's options class shares: checks, and sorting keywords into classes."""
+
+import dataclasses
+import difflib
+import functools
+import math
+import numbers
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin, get_type_hints
+
+from lexmap.errors import LexmapError
+
+_KIND_NAMES = {int: "a whole number", float: "a number", bool: "True or False", str: "text"}
+_ACCEPTED: dict[type, Any] = {int: numbers.Integral, float: numbers.Real, Path: (str, os.PathLike)}
+
+
+@dataclass(frozen=True)
+class Between:
+    """The inclusive bounds of a numeric option, as in `Annotated[int, Between(1, 100)]`."""
+
+    low: float
+    high: float = math.inf
+
+    def check(self, name: str, value: float) -> None:
+        if self.low <= value <= self.high and math.isfinite(value):
+            return
+        upper = f" and at most {self.high:,}" if self.high < math.inf else ""
+        raise LexmapError(f"{flag(name)} must be at least {self.low:g}{upper}, not {value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A stage's options. Fields give names, types and defaults; their docstrings give the help."""
+
+    def __post_init__(self) -> None:
+        for name, hint in _hints(type(self)).items():
+            object.__setattr__(self, name, _checked(name, getattr(self, name), hint))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any], prefix: str = "") -> Self:
+        """The options of this class that are among the keywords."""
+        given = [name for name in cls.names() if prefix + name in keywords]
+        return cls(**{name: keywords[prefix + name] for name in given})
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.names()}
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        defaults = {field.name: field.default for field in dataclasses.fields(self)}
+        return {name: value for name, value in self.as_dict().items() if value != defaults[name]}
+
+
+def flag(name: str) -> str:
+    """An option's name as the command line spells it."""
+    return "--" + name.replace("_", "-")
+
+
+def refuse_unknown(keywords: Mapping[str, Any], known: list[str]) -> None:
+    for name in keywords:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            remedy = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
+            raise LexmapError(f"there is no option {name}; {remedy}")
+
+
+@functools.cache
+def _hints(options_class: type) -> dict[str, Any]:
+    return get_type_hints(options_class, include_extras=True)
+
+
+def _checked(name: str, value: Any, hint: Any) -> Any:
+    """The value as the plain type that its hint names, so NumPy scalars are stored as JSON."""
+    hint, *bounds = get_args(hint) if get_origin(hint) is Annotated else (hint,)
+    kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    for kind in kinds:
+        if _fits(value, kind):
+            for bound in bounds:
+                if kind in (int, float) and isinstance(bound, Between):
+                    bound.check(name, value)
+            return kind(value) if kind in _ACCEPTED else value
+    expected = " or ".join(_describe(kind) for kind in kinds if kind is not NoneType)
+    raise LexmapError(f"{flag(name)} must be {expected}, not {value!r}")
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if get_origin(kind) is Literal:
+        return value in get_args(kind)
+    if isinstance(value, bool):
+        return kind is bool
+    return isinstance(value, _ACCEPTED.get(kind) or get_origin(kind) or kind)
+
+
+def _describe(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return "one of " + ", ".join(get_args(kind))
+    return _KIND_NAMES.get(kind, f"a {kind.__name__.lower()}")

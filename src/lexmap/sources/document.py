@@ -1,0 +1,111 @@
+"""What every source gives to the corpus builder."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+
+
+class Span(NamedTuple):
+    """A range of a document's text, in UTF-8 bytes, and what it stands for."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(slots=True)
+class Document:
+    title: str
+    text: str
+    """Clean prose without the title. A line feed always ends a sentence."""
+    source: str = ""
+    """The file's name within the folder that was given, never an absolute path."""
+    url: str = ""
+    """The public address, for articles of a wiki."""
+    continues: bool = False
+    """Whether this is a further piece of the previous document, which was too long for one row."""
+    pages: Sequence[Span] = ()
+    """Labelled with the page or slide number."""
+    headings: Sequence[Span] = ()
+    links: Sequence[Span] = ()
+    """Labelled with the target's title, normalised but before redirects."""
+    lead_terms: Sequence[str] = ()
+    """Bold terms of the lead, and names that a hatnote says redirect here."""
+
+
+_SPANS = pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "label": pa.string()}))
+DOCUMENT_SCHEMA = pa.schema(
+    {
+        "title": pa.string(),
+        "text": pa.string(),
+        "source": pa.string(),
+        "url": pa.string(),
+        "continues": pa.bool_(),
+        "pages": _SPANS,
+        "headings": _SPANS,
+        "links": _SPANS,
+        "lead_terms": pa.list_(pa.string()),
+    }
+)
+"""Documents travel as record batches, which fast readers fill without a Python object per row."""
+
+BATCH_BYTES = 4 << 20
+"""About how much text a batch holds."""
+
+
+def batches(documents: Iterable[Document]) -> Iterator[pa.RecordBatch]:
+    held: list[Document] = []
+    size = 0
+    for document in documents:
+        held.append(document)
+        size += len(document.text)
+        if size >= BATCH_BYTES:
+            yield _batch(held)
+            held, size = [], 0
+    if held:
+        yield _batch(held)
+
+
+def _batch(documents: list[Document]) -> pa.RecordBatch:
+    columns = [
+        [getattr(document, name) for document in documents] for name in DOCUMENT_SCHEMA.names
+    ]
+    return pa.record_batch(columns, schema=DOCUMENT_SCHEMA)
+
+
+@dataclass
+class Findings:
+    """What reading finds beside the documents."""
+
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Counts by a plural label for the summary, such as `duplicate files`."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The reason for each file that could not be read."""
+    redirects: dict[str, str] = field(default_factory=dict)
+    disambiguations: list[str] = field(default_factory=list)
+
+
+class Shard(Protocol):
+    """A part of the input that any process can read: plain data, with no open file."""
+
+    @property
+    def size(self) -> int:
+        """Bytes of the input as it lies on disk, for progress."""
+
+    def read(self, findings: Findings) -> Iterator[pa.RecordBatch]: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How some sources will be read. The same input gives the same shards on any machine."""
+
+    shards: Sequence[Shard]
+    document: str
+    """What counts as a document, such as `article`, `file` or `page`."""
+    language: str | None = None
+    """Where the input states it."""
+    findings: Findings = field(default_factory=Findings)
+    """What planning has found already."""

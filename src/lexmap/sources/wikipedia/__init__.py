@@ -1,0 +1,1 @@
+"""MediaWiki dumps: pages, site rules, wikitext and the catalogue."""

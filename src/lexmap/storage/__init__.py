@@ -1,0 +1,1 @@
+"""Stored things are plain folders: `lexmap.json`, arrays and tables."""

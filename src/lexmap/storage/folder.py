@@ -1,0 +1,123 @@
+"""Reading a stored folder, and refusing one that is damaged, foreign or too new."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+MANIFEST = "lexmap.json"
+FORMAT_VERSION = 1
+_MANIFEST_FIELDS = {"kind": str, "format": int, "recipe": dict, "files": dict, "details": dict}
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A complete stored result."""
+
+    path: Path
+    kind: str
+    recipe: dict[str, Any]
+    """The options and a digest of the inputs: the same recipe gives the same result."""
+    files: dict[str, int]
+    """The size of each file that lexmap wrote."""
+    details: dict[str, Any]
+    """Whatever else the kind keeps, such as counts."""
+
+    def has(self, name: str) -> bool:
+        return name in self.files
+
+    def array(self, name: str) -> np.ndarray:
+        """A `.npy` file, memory-mapped and read-only."""
+        with self._reading(name) as path:
+            return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+    def table(self, name: str) -> "pa.Table":
+        """An Arrow IPC file, memory-mapped unless it is compressed."""
+        import pyarrow as pa
+
+        with self._reading(name) as path:
+            return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+    def json(self, name: str) -> Any:
+        with self._reading(name) as path:
+            return json.loads(path.read_bytes())
+
+    def damaged(self, cause: str) -> LexmapError:
+        return LexmapError(
+            f"the {self.kind} in {self.path} is damaged: {cause}; "
+            "copy it again, or make it again with --force"
+        )
+
+    def check_files(self) -> None:
+        for name, size in self.files.items():
+            file = self.path / name
+            if not file.is_file():
+                raise self.damaged(f"{name} is missing")
+            if (found := file.stat().st_size) != size:
+                raise self.damaged(f"{name} has {found:,} bytes, not {size:,}")
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        try:
+            yield self.path / name
+        except (ValueError, EOFError, FileNotFoundError) as error:
+            raise self.damaged(f"{name} cannot be read") from error
+
+
+def read_manifest(path: Path) -> Folder:
+    """The folder as its manifest describes it, with its other files unchecked."""
+    if not path.exists():
+        unfinished = partial_path(path).exists()
+        remedy = "run the command that makes it to its end" if unfinished else "check the path"
+        raise LexmapError(f"{path} does not exist; {remedy}")
+    if not (path / MANIFEST).is_file():
+        raise LexmapError(f"{path} was not made by lexmap, as it has no {MANIFEST}; check the path")
+    try:
+        fields = json.loads((path / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT_VERSION:
+            raise LexmapError(
+                f"{path} has format {fields['format']}, and this lexmap reads up to "
+                f"{FORMAT_VERSION}; upgrade lexmap"
+            )
+        if not all(isinstance(fields[name], kind) for name, kind in _MANIFEST_FIELDS.items()):
+            raise TypeError
+    except (ValueError, KeyError, TypeError) as error:
+        raise LexmapError(
+            f"{path / MANIFEST} is damaged; copy the folder again, or delete it and make it again"
+        ) from error
+    return Folder(path, fields["kind"], fields["recipe"], fields["files"], fields["details"])
+
+
+def open_folder(path: StrPath, *kinds: str) -> Folder:
+    """Open a stored thing of one of the kinds, or the first such part of a `build` folder."""
+    folder = read_manifest(Path(path))
+    if folder.kind == "build":
+        parts = [folder.path / kind for kind in kinds if (folder.path / kind).exists()]
+        if not parts:
+            raise LexmapError(f"{path} holds no {' or '.join(kinds)}; run lexmap build to its end")
+        folder = read_manifest(parts[0])
+    if folder.kind not in kinds:
+        raise LexmapError(f"{path} is a {folder.kind}; give a {' or '.join(kinds)} instead")
+    folder.check_files()
+    return folder
+
+
+def stored_kind(path: StrPath) -> str | None:
+    """What a path holds (`corpus`, `model`, `hierarchy`, `build`...), if lexmap made it."""
+    return read_manifest(Path(path)).kind if Path(path, MANIFEST).is_file() else None
+
+
+def partial_path(target: Path) -> Path:
+    """Where work on the target lives until it is complete."""
+    target = target.resolve()
+    return target.with_name(target.name + ".partial")

@@ -1,0 +1,244 @@
+"""Making a stored folder: locked, resumable, and in place only once it is complete."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lexmap import progress
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, writing
+from lexmap.options import flag
+from lexmap.storage.folder import FORMAT_VERSION, MANIFEST, Folder, partial_path, read_manifest
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_LOCK = "lexmap.lock"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Where a result is being made."""
+
+    path: Path
+    """Starts empty, and becomes the result."""
+    scratch: Path
+    """Survives an interruption, for a run of the same recipe to resume from."""
+
+    def save_array(self, name: str, array: np.ndarray) -> None:
+        np.save(self.path / name, array, allow_pickle=False)
+
+    def save_table(self, name: str, table: "pa.Table") -> None:
+        import pyarrow as pa
+
+        with pa.ipc.new_file(str(self.path / name), table.schema) as writer:
+            writer.write_table(table)
+
+    def save_json(self, name: str, value: Any) -> None:
+        (self.path / name).write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
+
+
+def digest(value: Any) -> str:
+    """A short stand-in for any JSON value, such as the fingerprints of many files."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+def store(
+    target: StrPath | None,
+    kind: str,
+    recipe: Mapping[str, Any],
+    make: Callable[[Draft], Mapping[str, Any]],
+    *,
+    force: bool = False,
+) -> Folder:
+    """The result of a recipe, made by `make` unless the target already holds it.
+
+    `make` writes the files and returns the folder's details. The recipe holds the options that
+    affect the result, and a digest under `inputs`. With no target, the result is a temporary
+    folder that lives as long as the returned object.
+    """
+    recipe = json.loads(json.dumps(recipe, default=str))
+    if target is None:
+        return _store_temporarily(kind, recipe, make)
+    target = Path(target)
+    refuse_foreign(target, kind)
+    with _locked(target) as partial:
+        if _is_occupied(target):
+            existing = read_manifest(target)
+            if _is_reusable(existing, recipe, force):
+                progress.note(f"{target} is up to date")
+                return existing
+        draft = _start_draft(partial, digest(recipe))
+        _complete(draft, kind, recipe, make)
+        _replace(target, draft.path, partial / "previous")
+        _clear(partial)
+    return read_manifest(target)
+
+
+def refuse_foreign(target: Path, kind: str) -> None:
+    """Only an empty place, or a stored thing of the same kind, may be written over."""
+    if not _is_occupied(target):
+        return
+    if not (target / MANIFEST).is_file():
+        raise LexmapError(f"{target} holds something that lexmap did not make; choose another -o")
+    if (found := read_manifest(target).kind) != kind:
+        raise LexmapError(f"{target} holds a {found}, not a {kind}; choose another -o")
+
+
+@contextmanager
+def container(target: Path, kind: str) -> Iterator[None]:
+    """Hold a folder whose parts are stored one by one, as those of `build` are."""
+    refuse_foreign(target, kind)
+    with _locked(target):
+        is_new = not _is_occupied(target)
+        _write_manifest(target, kind, recipe={}, files={}, details={})
+        try:
+            yield
+        finally:
+            if is_new and [entry.name for entry in target.iterdir()] == [MANIFEST]:
+                (target / MANIFEST).unlink()
+                with suppress(OSError):
+                    target.rmdir()
+
+
+def _is_occupied(path: Path) -> bool:
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
+def _is_reusable(existing: Folder, recipe: dict[str, Any], force: bool) -> bool:
+    changes = [
+        "other inputs" if name == "inputs" else f"another {flag(name)}"
+        for name in {**recipe, **existing.recipe}
+        if recipe.get(name) != existing.recipe.get(name)
+    ]
+    try:
+        if changes:
+            raise LexmapError(
+                f"{existing.path} was made with {' and '.join(changes[:3])}; "
+                "add --force to replace it, or choose another -o"
+            )
+        existing.check_files()
+    except LexmapError:
+        if force:
+            return False
+        raise
+    return True
+
+
+def _store_temporarily(
+    kind: str, recipe: dict[str, Any], make: Callable[[Draft], Mapping[str, Any]]
+) -> Folder:
+    root = Path(tempfile.mkdtemp(prefix="lexmap-"))
+    try:
+        draft = _start_draft(root, digest(recipe))
+        _complete(draft, kind, recipe, make)
+    except BaseException:
+        shutil.rmtree(root, ignore_errors=True)
+        raise
+    shutil.rmtree(draft.scratch, ignore_errors=True)
+    folder = read_manifest(draft.path)
+    weakref.finalize(folder, shutil.rmtree, root, ignore_errors=True)
+    return folder
+
+
+@contextmanager
+def _locked(target: Path) -> Iterator[Path]:
+    from filelock import FileLock, Timeout
+
+    if Path.cwd().is_relative_to(target.resolve()):
+        raise LexmapError(f"{target} is or holds the current folder; name a new folder with -o")
+    partial = partial_path(target)
+    if _is_occupied(partial) and not (partial / _LOCK).exists():
+        raise LexmapError(f"{partial} is in the way, and lexmap did not make it; choose another -o")
+    partial.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(partial / _LOCK, timeout=0).acquire()
+    except Timeout:
+        raise LexmapError(
+            f"another lexmap command is writing {target}; wait for it, or choose another -o"
+        ) from None
+    try:
+        with lock:
+            _recover(target, partial / "previous")
+            try:
+                yield partial
+            finally:
+                _tidy(partial)
+    finally:
+        if [entry.name for entry in partial.iterdir() if entry.name != _LOCK]:
+            (partial / _LOCK).touch()  # The lock file also marks the folder as ours.
+        else:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _tidy(partial: Path) -> None:
+    """Leave only what a later run can resume from."""
+    shutil.rmtree(partial / "result", ignore_errors=True)
+    for scratch in partial.glob("scratch-*"):
+        if not any(entry.is_file() for entry in scratch.rglob("*")):
+            shutil.rmtree(scratch)
+
+
+def _clear(partial: Path, keep: str = "") -> None:
+    for entry in partial.iterdir():
+        if entry.is_dir() and entry.name != keep:
+            shutil.rmtree(entry, ignore_errors=True)
+
+
+def _start_draft(partial: Path, key: str) -> Draft:
+    draft = Draft(partial / "result", partial / f"scratch-{key}")
+    _clear(partial, keep=draft.scratch.name)
+    draft.path.mkdir()
+    draft.scratch.mkdir(exist_ok=True)
+    return draft
+
+
+def _complete(
+    draft: Draft, kind: str, recipe: dict[str, Any], make: Callable[[Draft], Mapping[str, Any]]
+) -> None:
+    details = make(draft)
+    files = {
+        file.relative_to(draft.path).as_posix(): file.stat().st_size
+        for file in sorted(draft.path.rglob("*"))
+        if file.is_file()
+    }
+    _write_manifest(draft.path, kind, recipe=recipe, files=files, details=dict(details))
+
+
+def _write_manifest(path: Path, kind: str, **fields: dict[str, Any]) -> None:
+    manifest = {"kind": kind, "format": FORMAT_VERSION, **fields}
+    with writing(path / MANIFEST) as stream:
+        stream.write(json.dumps(manifest, indent=1, default=str).encode())
+
+
+def _replace(target: Path, result: Path, previous: Path) -> None:
+    """Swap the result in. A folder cannot be replaced in one step, so `_recover` can finish."""
+    target = target.resolve()
+    try:
+        if target.exists():
+            target.rename(previous)
+        result.rename(target)
+    finally:
+        _recover(target, previous)
+
+
+def _recover(target: Path, previous: Path) -> None:
+    """Put back a result that was moved aside, or what the user had added to it."""
+    if not (previous / MANIFEST).exists():
+        return
+    if not target.exists():
+        previous.rename(target.resolve())
+        return
+    ours = {name.partition("/")[0] for name in read_manifest(previous).files}
+    for entry in previous.iterdir():
+        if entry.name not in ours and not (target / entry.name).exists():
+            entry.rename(target / entry.name)

@@ -1,0 +1,1 @@
+"""The analyser: sentences, tokens, case, stop words and stems."""

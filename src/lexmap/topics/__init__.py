@@ -1,0 +1,1 @@
+"""Topic lists, aliases, senses, finding mentions and choosing articles."""

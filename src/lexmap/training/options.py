@@ -1,0 +1,100 @@
+"""The options of `lexmap train`, and which methods have which."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from lexmap.errors import LexmapError
+from lexmap.options import Between, Options, flag
+
+Method = Literal[
+    "skipgram", "cbow", "fasttext", "fasttext-cbow", "glove", "lsa", "lda", "transformer"
+]
+
+_COMMON = frozenset({"method", "min_count", "max_vocab", "threads", "seed", "device"})
+_WINDOWED = _COMMON | {"dim", "window", "context", "epochs", "learning_rate", "vectors"}
+_PREDICTIVE = _WINDOWED | {"fixed_window", "negative", "sample", "from_model"}
+METHOD_OPTIONS: dict[str, frozenset[str]] = {
+    "skipgram": _PREDICTIVE | {"loss"},
+    "cbow": _PREDICTIVE | {"loss"},
+    "fasttext": _PREDICTIVE | {"ngrams"},
+    "fasttext-cbow": _PREDICTIVE | {"ngrams"},
+    "glove": _WINDOWED,
+    "lsa": _COMMON | {"dim"},
+    "lda": _COMMON | {"dim", "epochs"},
+    "transformer": _COMMON | {"encoder"},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Options):
+    """What the user asked for. Whatever is None is chosen from the method and the corpus."""
+
+    method: Method = "skipgram"
+    """How the vectors are learned."""
+    dim: Annotated[int | None, Between(1, 10_000)] = None
+    """Numbers in each vector."""
+    window: Annotated[int | None, Between(1, 10_000)] = None
+    """How many words on each side are a word's context."""
+    fixed_window: bool = False
+    """Always use the whole window, instead of a random part that favours near words."""
+    context: Literal["sentence", "document"] | None = None
+    """What a window cannot reach beyond."""
+    min_count: Annotated[int | None, Between(1)] = None
+    """Leave out words with fewer uses."""
+    max_vocab: Annotated[int | None, Between(1)] = None
+    """Keep only this many of the commonest words."""
+    epochs: Annotated[int | None, Between(1, 1_000_000)] = None
+    """Passes over the corpus."""
+    negative: Annotated[int | None, Between(1, 1000)] = None
+    """Random words that each true one is told apart from."""
+    sample: Annotated[float | None, Between(0, 1)] = None
+    """Words commoner than this share are thinned out; 0 keeps all."""
+    ngrams: str | None = None
+    """The lengths of character n-grams, such as `3-6`."""
+    learning_rate: Annotated[float | None, Between(1e-9)] = None
+    """The size of the first steps."""
+    loss: Literal["negative", "softmax"] | None = None
+    """Negative sampling, or the exact textbook softmax for small vocabularies."""
+    encoder: str | Path | None = None
+    """A pretrained sentence model: its name on Hugging Face, or a folder."""
+    from_model: Path | None = None
+    """A model to go on training, with new text and new words."""
+    vectors: Literal["combined", "input", "context"] | None = None
+    """Which vectors queries use unless they say otherwise."""
+    threads: Annotated[int | None, Between(1, 1024)] = None
+    """The default is one for each core. Only one thread gives the same vectors every time."""
+    seed: Annotated[int, Between(0)] = 1
+    """Seeds all random choices."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.changed().keys() - METHOD_OPTIONS[self.method]:
+            methods = [method for method, names in METHOD_OPTIONS.items() if name in names]
+            raise LexmapError(
+                f"{flag(name)} does not apply to --method {self.method}; "
+                f"leave it out, or use {' or '.join(methods)}"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options with every choice made. A method reads only those that it has."""
+
+    method: Method
+    dim: int
+    window: int
+    fixed_window: bool
+    context: str
+    min_count: int
+    max_vocab: int | None
+    epochs: int
+    negative: int
+    sample: float
+    ngrams: str
+    learning_rate: float
+    loss: str
+    encoder: str | None
+    vectors: str
+    threads: int
+    seed: int

@@ -24,7 +24,7 @@ class Model:
     counts: np.ndarray
     """Uses of each word, then mentions of each topic."""
     spaces: Mapping[str, np.ndarray]
-    """A float32 row for each key, under `combined`, `input` and `context` as the method has them."""
+    """A float32 row for each key, under those of `combined`, `input` and `context` that it has."""
     space: str
     """The one that queries use."""
     topics: Sequence[Topic] = ()

@@ -2,55 +2,205 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
-from lexmap.files import StrPath, read_text, writing
+from lexmap import workbooks
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, open_binary, read_text, writing
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+MAX_BYTES = 256_000_000
+
+# Cells hold commas most often, so a comma is the last thing to be taken for the separator.
+_SEPARATORS = "\t;,"
+_SAMPLE_ROWS = 200
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\1*\s*', re.IGNORECASE)
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+Rows = list[list[str]]
 
 
-def read_rows(path: StrPath) -> list[list[str]]:
-    """The rows of a CSV, TSV or xlsx file, with cells stripped and empty rows left out."""
-    text = read_text(path)
-    delimiter = max("\t,;", key=text.count)
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+def read_rows(path: StrPath, separator: str | None = None) -> Rows:
+    """The rows of a CSV, TSV or xlsx file, with cells stripped and empty rows left out.
+
+    Of a workbook, it is the first sheet that is not empty.
+    """
+    if _is_workbook(path):
+        return next(filter(None, map(_tidy, workbooks.read_sheets(path, MAX_BYTES))), [])
+    lines, declared = _read_lines(path)
+    return _tidy(_split(lines, separator or declared or _likeliest_separator(lines)))
 
 
-def read_records(path: StrPath, *required: str) -> list[dict[str, str]] | None:
+def read_list(path: StrPath) -> list[str]:
+    """An item per line, commas and all, or the first column of a sheet."""
+    if _is_workbook(path):
+        return [next(filter(None, row)) for row in read_rows(path)]
+    return [row[0] for row in _tidy(_first_column(_read_lines(path)[0])) if row[0]]
+
+
+def read_records(
+    path: StrPath, *required: str, keep_case: bool = False
+) -> list[dict[str, str]] | None:
     """The rows below the first that names all the required columns, by lower-case column name.
 
-    None if there is no such header.
+    None if there is no such header. With `keep_case`, the other columns are named as written.
     """
-    rows = read_rows(path)
-    for number, row in enumerate(rows):
-        header = [cell.casefold() for cell in row]
-        if set(required) <= set(header):
-            padding = [""] * len(header)
-            return [dict(zip(header, row + padding, strict=False)) for row in rows[number + 1 :]]
+    for rows in _readings(path, set(required)):
+        if (start := _find_header(rows, set(required))) is not None:
+            names = [
+                name if keep_case and name.casefold() not in required else name.casefold()
+                for name in rows[start]
+            ]
+            # Of two columns with one name, the first counts.
+            columns = {name: names.index(name) for name in names if name}
+            return [
+                {name: row[at] if at < len(row) else "" for name, at in columns.items()}
+                for row in rows[start + 1 :]
+                if row != rows[start]
+            ]
     return None
 
 
 def parse_number(cell: str) -> float | None:
-    """The cell as a number, with a decimal point or comma, or None."""
+    """The cell as a finite number, with a decimal point or comma, or None."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("٫", ".")
     try:
-        return float(cell.replace(",", "."))
+        number = float(cell.replace(",", "."))
     except ValueError:
         return None
+    return number if math.isfinite(number) and "_" not in cell else None
 
 
 def as_text(cell: str) -> str:
-    """The cell, marked so that a spreadsheet does not take it for a formula."""
-    return "'" + cell if cell.startswith(_FORMULA_STARTS) else cell
+    """The cell, marked so that a spreadsheet does not take it for a formula. Reading undoes it."""
+    return "'" + cell if _FORMULA.match(cell) else cell
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write CSV or xlsx if the name says so, and otherwise TSV."""
-    is_csv = Path(path).suffix.lower() == ".csv"
+    """Write CSV or xlsx if the name says so, and otherwise TSV. None is an empty cell."""
+    suffix = Path(path).suffix.lower()
     with writing(path) as stream:
-        text = io.TextIOWrapper(stream, "utf-8-sig" if is_csv else "utf-8", newline="")
-        writer = csv.writer(text, delimiter="," if is_csv else "\t", lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)
-        text.detach()
+        if suffix == ".xlsx":
+            workbooks.write_sheet(stream, chain([header], rows))
+            return
+        # Without the byte order mark, Excel garbles the accents of a CSV file.
+        encoding, separator = ("utf-8-sig", ",") if suffix == ".csv" else ("utf-8", "\t")
+        text = io.TextIOWrapper(stream, encoding, newline="")
+        try:
+            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
+                [as_text(cell) if isinstance(cell, str) else cell for cell in row]
+                for row in chain([header], rows)
+            )
+        finally:
+            text.detach()
+
+
+def _is_workbook(path: StrPath) -> bool:
+    if not Path(path).is_file():
+        cause = "is a folder" if Path(path).is_dir() else "does not exist"
+        raise LexmapError(f"{path} {cause}; name a CSV, TSV, xlsx or text file")
+    with open(path, "rb") as stream:
+        return stream.read(4) in workbooks.SIGNATURES
+
+
+def _read_lines(path: StrPath) -> tuple[list[str], str | None]:
+    """The lines, and the separator that a first line such as `sep=;` declares."""
+    with open_binary(path) as stream:
+        if len(stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise LexmapError(f"{path} is a table of over {MAX_BYTES // 10**6} MB; split it")
+    text = unicodedata.normalize("NFC", read_text(path)).removeprefix("\ufeff").replace("\0", "")
+    lines = io.StringIO(text, newline=None).readlines()
+    if lines and lines[0].startswith("```"):
+        lines = [line for line in lines if not line.startswith("```")]
+    declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
+    return (lines[1:], declared[1]) if declared else (lines, None)
+
+
+def _split(lines: list[str], separator: str, limit: int | None = None) -> Rows:
+    csv.field_size_limit(MAX_BYTES)
+    is_spaced = separator == " " or any(f'{separator} "' in line for line in lines[:_SAMPLE_ROWS])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=True)
+    with suppress(csv.Error):
+        return list(islice(reader, limit))
+    # A quote that belongs to a title, as in `"Weird Al" Yankovic`, must not swallow other lines.
+    if len(lines) == 1:
+        return [lines[0].split(separator)]
+    return [row for line in lines[:limit] for row in _split([line], separator)]
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    sample = [line for line in islice(lines, 50 * _SAMPLE_ROWS) if not line.startswith("#")]
+    fits = {mark: _fit(_split(sample, mark, _SAMPLE_ROWS)) for mark in _SEPARATORS}
+    return next(mark for mark, fit in fits.items() if fit >= 0.75 * max(fits.values()))
+
+
+def _fit(rows: Rows) -> float:
+    """How much the rows look like a table, rather than a list with a few commas in it."""
+    rows = [row for row in rows if any(map(str.strip, row))]
+    split = [row for row in rows if len(row) > 1]
+    is_under_titles = (
+        len(split) > 1 and rows[-len(split) :] == split and not split[-1][1].startswith(" ")
+    )
+    if len(split) <= len(rows) / 2 and not is_under_titles:
+        return 0
+    # A space after the mark suggests prose.
+    weights = [0.5 if row[1].startswith(" ") else 1 for row in split]
+    width = Counter(map(len, split)).most_common(1)[0][0]
+    regular = [weight for weight, row in zip(weights, split, strict=True) if len(row) == width]
+    return (sum(weights) + sum(regular)) / len(rows)
+
+
+def _first_column(lines: list[str]) -> Rows:
+    # Excel quotes a title that holds a comma, and pads with separators for emptied columns.
+    return _split([line.rstrip().rstrip(_SEPARATORS) + "\n" for line in lines], "\t")
+
+
+def _readings(path: StrPath, required: set[str]) -> Iterator[Rows]:
+    """Each sheet of a workbook, or the text as its header's separator splits it."""
+    if _is_workbook(path):
+        yield from map(_tidy, workbooks.read_sheets(path, MAX_BYTES))
+        return
+    lines, declared = _read_lines(path)
+    for separator in declared or _SEPARATORS:
+        head = _split(lines, separator, _SAMPLE_ROWS)
+        if (start := _find_header(head, required)) is None:
+            continue
+        header = head[start]
+        if len(header) == 1:
+            yield _tidy(_first_column(lines))
+        else:
+            yield _tidy(_mend(row, len(header), separator) for row in _split(lines, separator))
+
+
+def _find_header(rows: Rows, required: set[str]) -> int | None:
+    for number, row in enumerate(rows[:_SAMPLE_ROWS]):
+        if required <= {cell.strip().casefold() for cell in row}:
+            return number
+    return None
+
+
+def _mend(row: list[str], width: int, separator: str) -> list[str]:
+    """Join a title that was typed without quotes, as in `Paris, Texas,Places`."""
+    at = 1
+    while len(row) > width and at < len(row):
+        if row[at].startswith(" ") and row[at].strip():
+            row[at - 1] += separator + row.pop(at)
+        else:
+            at += 1
+    return row
+
+
+def _tidy(rows: Iterable[list[str]]) -> Rows:
+    stripped = ([cell.strip() for cell in row] for row in rows)
+    return [
+        [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row]
+        for row in stripped
+        if any(row)
+    ]

@@ -1,0 +1,71 @@
+"""Links from topics to their prerequisites, and the walk that makes a study plan of them."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+LINK = np.dtype(
+    [
+        ("topic", "<i4"),
+        ("prerequisite", "<i4"),
+        ("confidence", "<f4"),
+        ("shared", "<i4"),
+        ("cited", "<i4"),
+    ]
+)
+"""`shared` counts the documents that mention both; `cited`, the mentions in the topic's article."""
+
+GIVEN = 1.0
+"""The confidence of a link that an edge file or a teacher states. A guess has less."""
+REJECTED = 0.0
+SUREST_GUESS = 0.99
+
+SUGGESTIONS = 5
+"""How many guesses a topic has for a teacher to review."""
+CHOSEN_GUESSES = 3
+"""How many of those a study plan follows."""
+GUESSES_IN_A_ROW = 2
+"""A longer chain of guesses is nearly always wrong somewhere, so a plan stops here."""
+
+
+def make_links(
+    topics: np.ndarray, prerequisites: np.ndarray, confidence: np.ndarray | float
+) -> np.ndarray:
+    links = np.zeros(len(topics), LINK)
+    links["topic"], links["prerequisite"], links["confidence"] = topics, prerequisites, confidence
+    return links
+
+
+def sort_links(links: np.ndarray) -> np.ndarray:
+    """By topic, and then surest first. Equally sure ones keep their order."""
+    return links[np.lexsort((-links["confidence"], links["topic"]))]
+
+
+def choose(links: np.ndarray) -> np.ndarray:
+    """Those of one topic's sorted links that a plan follows."""
+    confidence = links["confidence"]
+    given = np.count_nonzero(confidence == GIVEN)
+    # Beside what a teacher has confirmed, only a guess that is probably right is worth a step.
+    likely = np.count_nonzero(confidence > (0.5 if given else REJECTED))
+    return links[: min(likely, given + CHOSEN_GUESSES)]
+
+
+def walk(
+    goal: int, chosen: Callable[[int], np.ndarray], known: Collection[int]
+) -> dict[int, np.void]:
+    """Each topic that the goal needs, with the surest link by which it was reached."""
+    reasons: dict[int, np.void] = {}
+    fewest_guesses = {goal: 0}
+    waiting = [goal]
+    for topic in waiting:
+        for link in chosen(topic):
+            prerequisite = int(link["prerequisite"])
+            guesses = fewest_guesses[topic] + int(link["confidence"] < GIVEN)
+            if guesses > GUESSES_IN_A_ROW or prerequisite in known or prerequisite == goal:
+                continue
+            if link["confidence"] > reasons.setdefault(prerequisite, link)["confidence"]:
+                reasons[prerequisite] = link
+            if guesses < fewest_guesses.get(prerequisite, guesses + 1):
+                fewest_guesses[prerequisite] = guesses
+                waiting.append(prerequisite)
+    return reasons

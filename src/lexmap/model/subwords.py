@@ -1,8 +1,14 @@
 """Character n-grams, which give a vector to a word that was never seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+_FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
+_LINE_END = "</s>"
+# Few enough words that their arrays stay in the processor's cache.
+_BLOCK = 2048
 
 
 @dataclass(frozen=True)
@@ -16,3 +22,74 @@ class Subwords:
     """The used buckets, sorted."""
     rows: np.ndarray
     """A row for each used bucket. A word's input vector is the mean of its own row and these."""
+
+    def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The sum of each word's n-gram rows, and how many n-grams it has."""
+        offsets, buckets = ngram_buckets(words, self.shortest, self.longest, self.bucket_count)
+        sizes = np.diff(offsets)
+        if len(self.buckets) < self.bucket_count:
+            places = np.searchsorted(self.buckets, buckets)
+            is_used = places < np.searchsorted(self.buckets, buckets, side="right")
+            offsets, buckets = _offsets(is_used)[offsets], places[is_used]
+        return _sum_runs(self.rows, buckets, offsets), sizes
+
+
+def ngram_buckets(
+    words: Sequence[str], shortest: int, longest: int, bucket_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """fastText's n-grams, in its order: word i has `buckets[offsets[i]:offsets[i + 1]]`.
+
+    The offsets are int64, and the buckets int32.
+    """
+    sizes, buckets = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+    for start in range(0, len(words), _BLOCK):
+        size, hashes = _hashes(words[start : start + _BLOCK], shortest, longest)
+        sizes.append(size)
+        buckets.append((hashes % np.uint32(bucket_count)).astype(np.int32))
+    return _offsets(np.concatenate(sizes)), np.concatenate(buckets)
+
+
+def _hashes(words: Sequence[str], shortest: int, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """How many n-grams each word has, and their FNV-1a hashes, by start and then by length."""
+    marked = [f"<{word}>".encode(errors="surrogateescape") for word in words]
+    text = np.frombuffer(b"".join(marked), np.int8)
+    starts = np.flatnonzero(text >= -64)  # All but UTF-8's continuation bytes.
+    widths = np.diff(starts, append=len(text))
+    bounds = np.searchsorted(starts, _offsets(np.array(list(map(len, marked)))))
+    lengths = np.diff(bounds)
+    left = np.repeat(bounds[1:], lengths) - np.arange(len(starts))
+    left[np.repeat([word == _LINE_END for word in words], lengths)] = 0
+    # The n-th byte of every character. fastText extends its sign, as this conversion does.
+    layers = [text.take(starts + n, mode="clip").astype(np.uint32) for n in range(widths.max())]
+
+    sizes = np.arange(max(shortest, 1), min(longest, lengths.max()) + 1)
+    hashes = np.empty((len(starts), len(sizes)), np.uint32)
+    state = np.full(len(starts), _FNV_START)
+    for skip in range(sizes.max(initial=0)):
+        state = (state[: len(starts) - skip] ^ layers[0][skip:]) * _FNV_PRIME
+        for n, layer in enumerate(layers[1:], 1):
+            state = np.where(widths[skip:] > n, (state ^ layer[skip:]) * _FNV_PRIME, state)
+        if skip + 1 >= sizes[0]:
+            hashes[: len(state), skip + 1 - sizes[0]] = state
+    fits = left[:, None] >= sizes
+    for brackets in (bounds[:-1], bounds[1:] - 1):
+        fits[brackets] &= sizes > 1
+    return np.diff(_offsets(fits.ravel())[bounds * len(sizes)]), hashes[fits]
+
+
+def _offsets(sizes: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def _sum_runs(rows: np.ndarray, members: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """For each run of `members`, the sum of the rows that it names."""
+    sizes = np.diff(offsets)
+    sums = np.zeros((len(sizes), rows.shape[1]), np.float32)
+    # Runs of one size are summed together.
+    order = np.argsort(sizes, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        for start in range(0, len(alike), 256):
+            runs = alike[start : start + 256]
+            places = offsets[runs] + np.arange(sizes[runs[0]])[:, None]
+            sums[runs] = rows[members[places]].sum(axis=0)
+    return sums

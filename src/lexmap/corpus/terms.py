@@ -1,0 +1,33 @@
+"""How often each word occurs in each document, or in any other run of tokens."""
+
+import numpy as np
+from scipy import sparse
+
+_TOKENS_AT_ONCE = 1 << 22
+
+
+def term_counts(
+    tokens: np.ndarray, offsets: np.ndarray, word_of: np.ndarray, word_count: int
+) -> sparse.csr_array:
+    """A float32 row for each run of tokens between two offsets, and a column for each word.
+
+    `word_of` is a lexicon's: surface forms that it leaves out are not counted.
+    """
+    parts = [sparse.csr_array((0, word_count), dtype=np.float32)]
+    first = 0
+    while first < len(offsets) - 1:
+        reach = int(np.searchsorted(offsets, offsets[first] + _TOKENS_AT_ONCE, side="right")) - 1
+        last = max(reach, first + 1)
+        words = word_of[tokens[offsets[first] : offsets[last]]]
+        runs = np.repeat(np.arange(last - first), np.diff(offsets[first : last + 1]))
+        # One vectorised sort is several times faster than SciPy's sort of each row.
+        cells, counts = np.unique((runs * word_count + words)[words >= 0], return_counts=True)
+        bounds = np.searchsorted(cells, np.arange(last - first + 1) * word_count)
+        arrays = (
+            counts.astype(np.float32),
+            (cells % word_count).astype(np.int32),
+            bounds.astype(np.int32),
+        )
+        parts.append(sparse.csr_array(arrays, shape=(last - first, word_count)))
+        first = last
+    return sparse.vstack(parts, format="csr")

@@ -1,0 +1,183 @@
+"""From what a user types to a model's row."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from lexmap.errors import LexmapError
+from lexmap.text.analyser import Analyser
+from lexmap.topics.topic import Topic
+
+Only: TypeAlias = Literal["topics", "words"] | None
+
+WORD_MARK = " (word)"
+"""Ends the key of a word that is spelled exactly like a topic."""
+
+_SCANS_BEFORE_INDEX = 6
+_QUALIFIER = re.compile(r" \([^()]*\)$")
+
+
+class Keys:
+    """A query is read as the corpus was: exact key, then analysed word, then title or alias."""
+
+    def __init__(
+        self, words: Sequence[str], topics: Sequence[Topic], analyser: Analyser, *, is_foreign: bool
+    ) -> None:
+        self._words, self._topics, self._analyser = words, topics, analyser
+        self._is_foreign = is_foreign
+        self._topic_rows = {topic.key: row for row, topic in enumerate(topics, len(words))}
+        self._scans = 0
+
+    def names(self, rows: Iterable[int]) -> list[str]:
+        """The key of each row."""
+        words, topics, size = self._words, self._topics, len(self._words)
+        return [self._marked(words[r]) if r < size else topics[r - size].key for r in rows]
+
+    def find(self, query: str, only: Only = None) -> int | None:
+        """The row that a query means, among all keys or those of one kind."""
+        if not isinstance(query, str):
+            raise LexmapError(f"a key must be text, not {query!r}; pass each key by itself")
+        if only != "words" and query in self._topic_rows:
+            return self._topic_rows[query]
+        if only != "topics" and (row := self._word(query)) is not None:
+            return row
+        rows = self._named(query) if only != "words" else []
+        return rows[0] if len(rows) == 1 else None
+
+    def namesakes(self, row: int) -> list[int]:
+        """The row, and the word or topic that is spelled like it, case apart."""
+        size = len(self._words)
+        if row < size:
+            return [row, *self._titles.get(fold(self._words[row]), [])]
+        word = self._exact(self.spelling(self._topics[row - size].key))
+        return [row] if word is None else [row, word]
+
+    def spelling(self, query: str) -> str:
+        """A word as the corpus would have counted it. Another tool's rules are not known."""
+        return query if self._is_foreign else self._analyser.spellings([query.strip()])[0]
+
+    def explain(self, query: str, missing: Sequence[Topic]) -> str:
+        """Why a query means no row, and what to try."""
+        if rivals := self.names(self._named(query)):
+            return f"{query!r} names several topics; choose {_choices(rivals)}"
+        for topic in missing:
+            if fold(query) in map(fold, (topic.key, *topic.aliases)):
+                problem = topic.problem or "it has neither an article nor a mention"
+                return f"the topic {topic.key!r} has no vector: {problem}"
+        spelling = self.spelling(query)
+        if spelling and not self._analyser.keeps(spelling):
+            option = "--min-length" if len(spelling) < self._analyser.min_length else "--stopwords"
+            return f"{query!r} was left out by {option}; build the corpus without it to keep it"
+        if close := self._close(query):
+            return f"{query!r} is not in the model; did you mean {_choices(close)}?"
+        if len(query.split()) > 1:
+            remedy = "to add words up, give each as a key of its own"
+        elif self._is_foreign:
+            remedy = "check its spelling"
+        else:
+            remedy = "check its spelling, or train with a lower --min-count"
+        return f"{query!r} is not in the model; {remedy}"
+
+    def _marked(self, word: str) -> str:
+        while word in self._topic_rows:
+            word += WORD_MARK
+        return word
+
+    def _word(self, query: str) -> int | None:
+        if (row := self._exact(query)) is not None:
+            return row
+        if self._is_foreign:
+            return self._folded_rows.get(fold(query))
+        if query.endswith(WORD_MARK):
+            return self._word(query.removesuffix(WORD_MARK))
+        spelling = self.spelling(query)
+        if spelling != query and (row := self._exact(spelling)) is not None:
+            return row
+        if self._analyser.stem and self._analyser.keeps(spelling) and " " not in spelling:
+            return self._stem_rows.get(self._analyser.stems([spelling])[0])
+        return None
+
+    def _exact(self, word: str) -> int | None:
+        # For a few look-ups among a million words, searching the list beats indexing it.
+        if self._scans < _SCANS_BEFORE_INDEX:
+            self._scans += 1
+            try:
+                return self._words.index(word)
+            except ValueError:
+                return None
+        return self._word_rows.get(word)
+
+    def _named(self, query: str) -> list[int]:
+        """The topics that have the query, or its singular, as their title or else as an alias."""
+        if not self._topics:
+            return []
+        name = fold(query)
+        for form in (name, name.removesuffix("s"), name.removesuffix("es")):
+            if rows := self._titles.get(form):
+                # As on Wikipedia, underscores are spaces and the exact case wins.
+                spaced = query.replace("_", " ").strip()
+                return [self._topic_rows[spaced]] if spaced in self._topic_rows else rows
+            # The alias IT must not take the stop word it.
+            if form in self._aliases and (query.isupper() or self._analyser.keeps(name)):
+                return self._aliases[form]
+        return []
+
+    def _close(self, query: str) -> list[str]:
+        from rapidfuzz import distance, process
+
+        # A topic is also compared without its qualifier, so that `work` finds `Work (physics)`.
+        names = [(name, row) for name, rows in self._aliases.items() for row in rows]
+        for title, rows in self._titles.items():
+            names += [(name, row) for name in (title, _QUALIFIER.sub("", title)) for row in rows]
+
+        def closest(text: str, choices: Sequence[str]) -> list[tuple[str, float, int]]:
+            scorer = distance.OSA.normalized_similarity
+            return process.extract(text, choices, scorer=scorer, limit=6, score_cutoff=0.6)
+
+        titles = [name for name, _ in names]
+        ranked = [(-score, row) for _, score, row in closest(self.spelling(query), self._words)]
+        ranked += [(-score, names[place][1]) for _, score, place in closest(fold(query), titles)]
+        return list(dict.fromkeys(self.names(row for _, row in sorted(ranked))))[:3]
+
+    @cached_property
+    def _word_rows(self) -> dict[str, int]:
+        return _first_rows(self._words)
+
+    @cached_property
+    def _stem_rows(self) -> dict[str, int]:
+        return _first_rows(self._analyser.stems(self._words))
+
+    @cached_property
+    def _folded_rows(self) -> dict[str, int]:
+        return _first_rows(list(map(fold, self._words)))
+
+    @cached_property
+    def _titles(self) -> dict[str, list[int]]:
+        return self._topics_by(lambda topic: [topic.key])
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[int]]:
+        return self._topics_by(lambda topic: topic.aliases)
+
+    def _topics_by(self, names: Callable[[Topic], Iterable[str]]) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, topic in enumerate(self._topics, len(self._words)):
+            for name in set(map(fold, names(topic))):
+                rows.setdefault(name, []).append(row)
+        return rows
+
+
+def fold(name: str) -> str:
+    """A name without the differences of case, spacing and apostrophes that typing brings."""
+    plain = unicodedata.normalize("NFC", name).casefold().replace("_", " ").replace("’", "'")
+    return " ".join(plain.split()) or name
+
+
+def _first_rows(names: Sequence[str]) -> dict[str, int]:
+    return dict(zip(reversed(names), range(len(names) - 1, -1, -1), strict=True))
+
+
+def _choices(keys: Sequence[str]) -> str:
+    return " or ".join(map(repr, keys))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lexmap.pipeline.demo import demo as demo
     from lexmap.pipeline.export import export as export
     from lexmap.pipeline.info import info as info
+    from lexmap.pipeline.info import list_topics as list_topics
     from lexmap.pipeline.load import load as load
     from lexmap.pipeline.tune import tune as tune
     from lexmap.sources.download import download as download
@@ -44,6 +45,7 @@ _HOMES = {
     "export": "pipeline.export",
     "info": "pipeline.info",
     "learn_hierarchy": "hierarchy.learn",
+    "list_topics": "pipeline.info",
     "load": "pipeline.load",
     "propose_topics": "corpus.proposals",
     "rate": "evaluation.rating",

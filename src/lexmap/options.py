@@ -61,7 +61,7 @@ class Options:
 
 def flag(name: str) -> str:
     """An option's name as the command line spells it."""
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
 
 
 def refuse_unknown(keywords: Mapping[str, Any], known: list[str]) -> None:

@@ -27,7 +27,7 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
     from rich.cells import cell_len
 
     values = list(rows)
-    lines = [[_show(value) for value in row] for row in ([header] if header else []) + values]
+    lines = [[show(value) for value in row] for row in ([header] if header else []) + values]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [all(isinstance(v, int | float | None) for v in c) for c in zip(*values, strict=True)]
     for line in lines:
@@ -38,7 +38,7 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
         print("  ".join(cells).rstrip())
 
 
-def _show(value: object) -> str:
+def show(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     if isinstance(value, int) and not isinstance(value, bool):

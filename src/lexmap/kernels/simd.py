@@ -129,8 +129,15 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def sqrt(typing: Any, value: Any) -> Any:
-    return vector(vector), lambda c, builder, s, arguments: _call(builder, "llvm.sqrt", arguments)
+def rough_inverse_sqrt(typing: Any, value: Any) -> Any:
+    """1 / sqrt(value) within 4%, by halving and negating the exponent's bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(_I32, LANES)
+        halved = builder.lshr(builder.bitcast(arguments[0], integers), integers([1] * LANES))
+        return builder.bitcast(builder.sub(integers([0x5F3759DF] * LANES), halved), _VECTOR)
+
+    return vector(vector), emit
 
 
 @intrinsic

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 MANIFEST = "lexmap.json"
 FORMAT_VERSION = 1
+CONTAINERS = ("build", "tuning")
+"""Kinds that hold other stored things, each in a folder named after its kind."""
 _MANIFEST_FIELDS = {"kind": str, "format": int, "recipe": dict, "files": dict, "details": dict}
 
 
@@ -99,12 +101,12 @@ def read_manifest(path: Path) -> Folder:
 
 
 def open_folder(path: StrPath, *kinds: str) -> Folder:
-    """Open a stored thing of one of the kinds, or the first such part of a `build` folder."""
+    """Open a stored thing of one of the kinds, or the first such part of a build or a tuning."""
     folder = read_manifest(Path(path))
-    if folder.kind == "build":
+    if folder.kind in CONTAINERS and folder.kind not in kinds:
         parts = [folder.path / kind for kind in kinds if (folder.path / kind).exists()]
         if not parts:
-            raise LexmapError(f"{path} holds no {' or '.join(kinds)}; run lexmap build to its end")
+            raise LexmapError(f"{path} holds no {' or '.join(kinds)}; give a folder that does")
         folder = read_manifest(parts[0])
     if folder.kind not in kinds:
         raise LexmapError(f"{path} is a {folder.kind}; give a {' or '.join(kinds)} instead")

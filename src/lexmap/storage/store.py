@@ -59,23 +59,29 @@ def store(
     make: Callable[[Draft], Mapping[str, Any]],
     *,
     force: bool = False,
+    again: bool = False,
+    patient: bool = False,
 ) -> Folder:
     """The result of a recipe, made by `make` unless the target already holds it.
 
     `make` writes the files and returns the folder's details. The recipe holds the options that
     affect the result, and a digest under `inputs`. With no target, the result is a temporary
     folder that lives as long as the returned object.
+
+    `again` replaces a result of the same recipe too. A `patient` call is for a shared cache: it
+    waits for another writer instead of failing, and reuses a result without saying so.
     """
     recipe = json.loads(json.dumps(recipe, default=str))
     if target is None:
         return _store_temporarily(kind, recipe, make)
     target = Path(target)
     refuse_foreign(target, kind)
-    with _locked(target) as partial:
+    with _locked(target, patient) as partial:
         if _is_occupied(target):
             existing = read_manifest(target)
-            if _is_reusable(existing, recipe, force):
-                progress.note(f"{target} is up to date")
+            if _is_reusable(existing, recipe, force) and not again:
+                if not patient:
+                    progress.note(f"{target} is up to date")
                 return existing
         draft = _start_draft(partial, digest(recipe))
         _complete(draft, kind, recipe, make)
@@ -151,7 +157,7 @@ def _store_temporarily(
 
 
 @contextmanager
-def _locked(target: Path) -> Iterator[Path]:
+def _locked(target: Path, patient: bool = False) -> Iterator[Path]:
     from filelock import FileLock, Timeout
 
     if Path.cwd().is_relative_to(target.resolve()):
@@ -161,7 +167,7 @@ def _locked(target: Path) -> Iterator[Path]:
         raise LexmapError(f"{partial} is in the way, and lexmap did not make it; choose another -o")
     partial.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(partial / _LOCK, timeout=0).acquire()
+        lock = FileLock(partial / _LOCK, timeout=-1 if patient else 0).acquire()
     except Timeout:
         raise LexmapError(
             f"another lexmap command is writing {target}; wait for it, or choose another -o"

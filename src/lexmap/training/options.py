@@ -1,8 +1,9 @@
 """The options of `lexmap train`, and which methods have which."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from lexmap.errors import LexmapError
 from lexmap.options import Between, Options, flag
@@ -11,9 +12,10 @@ Method = Literal[
     "skipgram", "cbow", "fasttext", "fasttext-cbow", "glove", "lsa", "lda", "transformer"
 ]
 
-_COMMON = frozenset({"method", "min_count", "max_vocab", "threads", "seed", "device"})
+_COMMON = frozenset({"method", "min_count", "max_vocab", "threads", "seed"})
 _WINDOWED = _COMMON | {"dim", "window", "context", "epochs", "learning_rate", "vectors"}
-_PREDICTIVE = _WINDOWED | {"fixed_window", "negative", "sample", "from_model"}
+_SAMPLING = frozenset({"negative", "sample"})
+_PREDICTIVE = _WINDOWED | _SAMPLING | {"fixed_window", "from_"}
 METHOD_OPTIONS: dict[str, frozenset[str]] = {
     "skipgram": _PREDICTIVE | {"loss"},
     "cbow": _PREDICTIVE | {"loss"},
@@ -58,7 +60,7 @@ class TrainOptions(Options):
     """Negative sampling, or the exact textbook softmax for small vocabularies."""
     encoder: str | Path | None = None
     """A pretrained sentence model: its name on Hugging Face, or a folder."""
-    from_model: Path | None = None
+    from_: Path | None = None
     """A model to go on training, with new text and new words."""
     vectors: Literal["combined", "input", "context"] | None = None
     """Which vectors queries use unless they say otherwise."""
@@ -75,6 +77,18 @@ class TrainOptions(Options):
                 f"{flag(name)} does not apply to --method {self.method}; "
                 f"leave it out, or use {' or '.join(methods)}"
             )
+        for name in self.changed().keys() & _SAMPLING if self.loss == "softmax" else ():
+            raise LexmapError(f"{flag(name)} does not apply to --loss softmax; leave it out")
+        if self.ngrams is not None:
+            parse_ngrams(self.ngrams)
+
+
+def parse_ngrams(text: str) -> tuple[int, int]:
+    """The shortest and the longest length, from `3-6` or `4`."""
+    match = re.fullmatch(r"([1-9]\d?)(?:-([1-9]\d?))?", text)
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise LexmapError(f"--ngrams must be lengths from 1 to 99, such as 3-6, not {text!r}")
+    return int(match[1]), int(match[2] or match[1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,3 +112,12 @@ class Settings:
     vectors: str
     threads: int
     seed: int
+
+    def shown(self) -> dict[str, Any]:
+        """Those that took part in training."""
+        names = METHOD_OPTIONS[self.method] - (_SAMPLING if self.loss == "softmax" else set())
+        return {
+            name: str(value) if isinstance(value, Path) else value
+            for name, value in vars(self).items()
+            if name in names and value is not None
+        }

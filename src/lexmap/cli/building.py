@@ -1,0 +1,68 @@
+"""The commands that read text and train: demo, build, corpus and train."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import lexmap
+from lexmap.cli.common import FLAT, Force, Out
+from lexmap.corpus.options import CorpusOptions
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.training.options import TrainOptions
+
+Sources = Annotated[
+    list[str],
+    Parameter(help="Files, folders, globs, or names such as `wiki:he`.", metavar="SOURCE"),
+]
+Reading = Annotated[CorpusOptions, FLAT, Parameter(group="Reading")]
+Training = Annotated[TrainOptions, FLAT, Parameter(group="Training")]
+Ordering = Annotated[
+    HierarchyOptions, FLAT, Parameter(group="Hierarchy", name_transform="hierarchy-{}".format)
+]
+
+_DEMO_WORDS = ("spline", "eigenvalues", "variance", "sparse", "classifier")
+_DEMO_GOAL = "Principal component analysis"
+
+
+def demo(*, out: Out = "lexmap-demo", force: Force = False) -> None:
+    built = lexmap.demo(out, force=force)
+    for word in _DEMO_WORDS:
+        neighbours = built.model.similar(word, k=6, only="words")
+        print(f"{word}: {', '.join(neighbour.key for neighbour in neighbours)}")
+    if built.hierarchy:
+        steps = built.hierarchy.path(_DEMO_GOAL)
+        print(f"\nA path: {' > '.join(step.topic for step in steps)}")
+    print(f"\nThe map is in {built.map}")
+
+
+def build(
+    sources: Sources,
+    /,
+    *,
+    out: Out,
+    force: Force = False,
+    reading: Reading = CorpusOptions(),
+    training: Training = TrainOptions(),
+    hierarchy: Ordering = HierarchyOptions(),
+) -> None:
+    ordering = {f"hierarchy_{name}": value for name, value in hierarchy.changed().items()}
+    options = reading.changed() | training.changed() | ordering
+    print(f"The map is in {lexmap.build(sources, out, force=force, **options).map}")
+
+
+def corpus(
+    sources: Sources, /, *, out: Out, force: Force = False, reading: Reading = CorpusOptions()
+) -> None:
+    lexmap.build_corpus(sources, out=out, force=force, **reading.changed())
+
+
+def train(
+    sources: Annotated[Sources, Parameter(help="A corpus, or sources to read as one.")],
+    /,
+    *,
+    out: Out,
+    force: Force = False,
+    training: Training = TrainOptions(),
+    reading: Reading = CorpusOptions(),
+) -> None:
+    lexmap.train(sources, out=out, force=force, **training.changed(), **reading.changed())

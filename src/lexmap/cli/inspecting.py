@@ -1,0 +1,108 @@
+"""The commands that look into a stored thing: info and export."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import lexmap
+from lexmap.cli.common import AsJson, Out, print_json, print_table, show
+from lexmap.pipeline.export import Format
+
+Thing = Annotated[str, Parameter(help="A corpus, model, hierarchy, build folder or vector file.")]
+
+_LONGEST_LIST = 200
+
+
+def info(
+    thing: Thing,
+    /,
+    *,
+    list_topics: Annotated[bool, Parameter(help="List each topic, or why it is missing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    if not list_topics:
+        (print_json if as_json else _print_description)(lexmap.info(thing))
+    elif as_json:
+        print_json([topic.to_json() for topic in lexmap.list_topics(thing)])
+    else:
+        rows = [
+            (t.key, t.mentions, t.article or None, t.problem or " | ".join(t.aliases))
+            for t in lexmap.list_topics(thing)
+        ]
+        print_table(["topic", "mentions", "article", "aliases, or why it has no vector"], rows)
+
+
+def export(
+    thing: Thing,
+    /,
+    *,
+    format: Format,
+    out: Out,
+    only: Literal["topics", "words"] | None = None,
+    vectors: Literal["combined", "input", "context"] | None = None,
+    k: Annotated[int | None, Parameter(name="-k")] = None,
+    window: int | None = None,
+    context: Literal["sentence", "document"] | None = None,
+    min_count: int | None = None,
+    max_vocab: int | None = None,
+) -> None:
+    """Write a corpus, model or hierarchy for other tools.
+
+    Args:
+        format: Of a corpus: text, jsonl, pairs or graph. Of a hierarchy: tsv. Others are a model's.
+        only: Write only a model's topics, or only its words.
+        vectors: Which of a model's vectors to write.
+        k: For `neighbours`: how many for each key.
+        window: For `pairs`: as in train.
+        context: For `pairs`: as in train.
+        min_count: For `pairs`: as in train.
+        max_vocab: For `pairs`: as in train.
+    """
+    pairs = {"window": window, "context": context, "min_count": min_count, "max_vocab": max_vocab}
+    lexmap.export(thing, out, format=format, only=only, vectors=vectors, k=k, **pairs)
+
+
+def _print_description(description: Mapping[str, Any]) -> None:
+    """Short values in one table, then a section for each list of records and each part."""
+    filled = {name: value for name, value in description.items() if value not in (None, [], {}, "")}
+    sections = {name: value for name, value in filled.items() if _is_section(value)}
+    lines = [(_label(n), _inline(value)) for n, value in filled.items() if n not in sections]
+    print_table(None, lines)
+    for name, value in sections.items():
+        print()
+        if isinstance(value, Mapping):
+            _print_description(value)
+            continue
+        print(f"{_label(name)}:")
+        if isinstance(value[0], Mapping):
+            rows = [[_cell(column, cell) for column, cell in row.items()] for row in value]
+            print_table([_label(column) for column in value[0]], rows)
+        else:
+            print_table(None, [(number, _inline(row)) for number, row in enumerate(value, 1)])
+
+
+def _is_section(value: Any) -> bool:
+    if isinstance(value, list):
+        return isinstance(value[0], Mapping | list)
+    return isinstance(value, Mapping) and "kind" in value
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _cell(column: str, value: Any) -> Any:
+    if column == "share":
+        return f"{value:6.2%}"
+    return _inline(value) if isinstance(value, Mapping | list) else value
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {_inline(item)}" for name, item in value.items())
+    if isinstance(value, list) and len(value) > _LONGEST_LIST:
+        return f"{_inline(value[:3])}, ... {_inline(value[-3:])}"
+    if isinstance(value, list):
+        return ", ".join(map(_inline, value))
+    return f"{value:.4g}" if isinstance(value, float) else show(value)

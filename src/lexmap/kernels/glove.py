@@ -1,0 +1,82 @@
+"""GloVe's AdaGrad step.
+
+A word has four rows in a run: input, context, and the squared gradients of each. The two biases
+are columns of the vectors, each facing a constant 1 in the other.
+"""
+
+import numpy as np
+
+from lexmap.kernels.jit import LANES, helper, hot_kernel
+from lexmap.kernels.simd import (
+    LINE,
+    Vector,
+    fma,
+    load,
+    prefetch,
+    rough_inverse_sqrt,
+    splat,
+    store,
+    total,
+)
+
+_LARGEST_ERROR = np.float32(100)
+_LOOKAHEAD = 4
+
+
+@hot_kernel
+def learn_pairs(
+    weights: np.ndarray,
+    width: int,
+    rates: np.ndarray,
+    firsts: np.ndarray,
+    seconds: np.ndarray,
+    logs: np.ndarray,
+    importances: np.ndarray,
+) -> float:
+    """Fit each pair in both directions, and return the summed loss.
+
+    `rates` has a rate for each column of an input row, then for each of a context row.
+    """
+    loss = 0.0
+    for k in range(len(firsts)):
+        ahead = min(k + _LOOKAHEAD, len(firsts) - 1)
+        for j in range(0, 4 * width, LINE):
+            prefetch(weights, seconds[ahead] * 4 * width + j)
+        if firsts[ahead] != firsts[ahead - 1]:
+            for j in range(0, 4 * width, LINE):
+                prefetch(weights, firsts[ahead] * 4 * width + j)
+        a, b = firsts[k] * 4 * width, seconds[k] * 4 * width
+        error = _dot(weights, width, a, b + width) - logs[k]
+        other_error = _dot(weights, width, b, a + width) - logs[k]
+        # A word with itself is one cell of the table, not two.
+        importance = importances[k] * np.float32(0.5 if a == b else 1)
+        _descend(weights, width, rates, a, b + width, importance * error)
+        _descend(weights, width, rates, b, a + width, importance * other_error)
+        loss += 0.5 * importance * (error * error + other_error * other_error)
+    return loss
+
+
+@helper
+def _dot(weights: np.ndarray, width: int, a: int, b: int) -> float:
+    products = splat(0.0)
+    for j in range(0, width, LANES):
+        products = fma(load(weights, a + j), load(weights, b + j), products)
+    return total(products)
+
+
+@helper
+def _descend(
+    weights: np.ndarray, width: int, rates: np.ndarray, word: int, context: int, error: float
+) -> None:
+    downhill = splat(-min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR))
+    for j in range(0, width, LANES):
+        x, y = load(weights, word + j), load(weights, context + j)
+        _adagrad(weights, word + j, 2 * width, x, downhill * load(rates, j) * y)
+        _adagrad(weights, context + j, 2 * width, y, downhill * load(rates, width + j) * x)
+
+
+@helper
+def _adagrad(weights: np.ndarray, at: int, to_squares: int, value: Vector, step: Vector) -> None:
+    squares = load(weights, at + to_squares)
+    store(weights, at, fma(step, rough_inverse_sqrt(squares), value))
+    store(weights, at + to_squares, fma(step, step, squares))

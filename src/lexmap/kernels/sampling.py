@@ -1,0 +1,54 @@
+"""Random numbers, and draws from any distribution in constant time."""
+
+import numpy as np
+
+from lexmap.kernels.jit import helper, kernel
+
+_HALF = np.uint64(32)
+
+
+@helper
+def random_bits(seed: int, counter: int) -> np.uint64:
+    """Number `counter` of the SplitMix64 stream. It has no state, so draws overlap in the CPU."""
+    bits = np.uint64(seed) + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@helper
+def below(bits: np.uint64, limit: int) -> np.int64:
+    """A number from 0 to `limit` - 1, made of the upper half of the bits."""
+    return np.int64(((bits >> _HALF) * np.uint64(limit)) >> _HALF)
+
+
+@helper
+def draw(table: np.ndarray, bits: np.uint64) -> np.int64:
+    """An index drawn from an `alias_table`."""
+    slot = below(bits, len(table))
+    entry = table[np.uint64(slot)]
+    return slot if np.uint32(bits) < np.uint32(entry) else np.int64(entry >> _HALF)
+
+
+def alias_table(weights: np.ndarray) -> np.ndarray:
+    """Walker's table: each slot has an alias in its upper half, and its own chance in the lower."""
+    shares = weights * (len(weights) / weights.sum(dtype=np.float64))
+    aliases = np.arange(len(weights))
+    _pair_slots(shares, aliases, np.argsort(shares, kind="stable"))
+    chances = np.clip(shares * 2.0**32, 0, 2**32 - 1).astype(np.uint64)
+    return aliases.astype(np.uint64) << _HALF | chances
+
+
+@kernel
+def _pair_slots(shares: np.ndarray, aliases: np.ndarray, ascending: np.ndarray) -> None:
+    """Fill each light slot from the heaviest, which is itself filled next once it turns light."""
+    low, high = 0, len(ascending) - 1
+    while low < high:
+        if shares[ascending[high]] < 1:
+            light = ascending[high]
+            high -= 1
+        else:
+            light = ascending[low]
+            low += 1
+        aliases[light] = ascending[high]
+        shares[ascending[high]] -= 1 - shares[light]

@@ -1,0 +1,82 @@
+"""The whole job: sources to a corpus, a model, a hierarchy and a map."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lexmap import progress
+from lexmap.corpus.build import build_corpus
+from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.options import CorpusOptions
+from lexmap.files import StrPath
+from lexmap.hierarchy.hierarchy import Hierarchy
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.model.model import Model
+from lexmap.options import refuse_unknown
+from lexmap.storage.folder import MANIFEST, stored_kind
+from lexmap.storage.store import container
+from lexmap.training.options import TrainOptions
+from lexmap.training.train import train
+
+HIERARCHY_PREFIX = "hierarchy_"
+
+
+@dataclass(frozen=True)
+class Build:
+    corpus: Corpus
+    model: Model
+    hierarchy: Hierarchy | None
+    """None where there are fewer than two topics."""
+    map: Path
+
+
+def build(
+    sources: Any = None,
+    out: StrPath = "",
+    *,
+    texts: Any = None,
+    force: bool = False,
+    **keywords: Any,
+) -> Build:
+    """Fill a folder with `corpus`, `model`, `hierarchy` and `map.html`, redoing only what changed.
+
+    Keywords are the corpus's and the training's options, and the hierarchy's as `hierarchy_dim`.
+    """
+    prefixed = [HIERARCHY_PREFIX + name for name in HierarchyOptions.names()]
+    refuse_unknown(keywords, CorpusOptions.names() + TrainOptions.names() + prefixed)
+    # All are checked before any long work starts.
+    reading = {"topics": "auto", **CorpusOptions.of(keywords).changed()}
+    training = TrainOptions.of(keywords).changed()
+    ordering = HierarchyOptions.of(keywords, HIERARCHY_PREFIX).changed()
+    ordering = {name: training[name] for name in ("threads", "seed") if name in training} | ordering
+
+    folder = Path(out)
+    with container(folder, "build"):
+        corpus = build_corpus(sources, texts=texts, out=folder / "corpus", force=force, **reading)
+        model = train(corpus, out=folder / "model", force=force, **training)
+        hierarchy = _learn_order(corpus, model, folder / "hierarchy", force, ordering)
+        page = folder / "map.html"
+        if _is_stale(page):
+            from lexmap.maps.draw import draw_map
+
+            draw_map(model, page, hierarchy=hierarchy)
+    return Build(corpus, model, hierarchy, page)
+
+
+def _learn_order(
+    corpus: Corpus, model: Model, out: Path, force: bool, options: dict[str, Any]
+) -> Hierarchy | None:
+    if len(model.topics) >= 2 and sum(topic.is_found for topic in corpus.topics) >= 2:
+        from lexmap.hierarchy.learn import learn_hierarchy
+
+        return learn_hierarchy(corpus, model=model, out=out, force=force, **options)
+    progress.note("no hierarchy, as there are fewer than two topics")
+    if force and stored_kind(out) == "hierarchy":
+        shutil.rmtree(out)
+    return None
+
+
+def _is_stale(page: Path) -> bool:
+    stages = [manifest.stat().st_mtime_ns for manifest in page.parent.glob(f"*/{MANIFEST}")]
+    return not page.exists() or page.stat().st_mtime_ns < max(stages)

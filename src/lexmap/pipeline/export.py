@@ -1,0 +1,59 @@
+"""Writing a corpus, a model or a hierarchy in a format for other tools."""
+
+import importlib
+from typing import Any, Literal, get_args
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath
+from lexmap.options import flag
+from lexmap.pipeline.load import Thing, opened
+
+CorpusFormat = Literal["text", "jsonl", "pairs", "graph"]
+ModelFormat = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector", "neighbours"]
+Format = CorpusFormat | ModelFormat | Literal["tsv"]
+
+_KINDS = {
+    **dict.fromkeys(get_args(CorpusFormat), "corpus"),
+    **dict.fromkeys(get_args(ModelFormat), "model"),
+    "tsv": "hierarchy",
+}
+_WRITERS = {
+    "text": "corpus.exports:write_text",
+    "jsonl": "corpus.exports:write_jsonl",
+    "pairs": "training.pairs:write_pairs",
+    "graph": "corpus.graph:write_graph",
+    "tsv": "hierarchy.exports:write_tsv",
+}
+_OPTIONS = {
+    **{name: {"only", "vectors"} for name in get_args(ModelFormat)},
+    "neighbours": {"only", "vectors", "k"},
+    "pairs": {"window", "context", "min_count", "max_vocab"},
+}
+
+
+def export(thing: "StrPath | Thing", out: StrPath, *, format: Format, **options: Any) -> None:
+    """Write the thing to a file, or to standard output for `-`.
+
+    Models take `only` and `vectors`, and `neighbours` also `k`. `pairs` takes `window`, `context`,
+    `min_count` and `max_vocab`, as `train` does.
+    """
+    if format not in _KINDS:
+        raise LexmapError(f"there is no format {format!r}; choose from {', '.join(_KINDS)}")
+    given = {name: value for name, value in options.items() if value is not None}
+    if misplaced := given.keys() - _OPTIONS.get(format, set()):
+        raise LexmapError(
+            f"{flag(min(misplaced))} does not apply to --format {format}; leave it out"
+        )
+    kind = _KINDS[format]
+    thing = opened(thing, kind)
+    if (found := type(thing).__name__.lower()) != kind:
+        raise LexmapError(
+            f"--format {format} is for a {kind}, and this is a {found}; give a {kind}"
+        )
+    if kind == "model":
+        from lexmap.model.exports import export_model
+
+        export_model(thing.using(given.pop("vectors", None)), format, out, **given)
+    else:
+        module, _, function = _WRITERS[format].partition(":")
+        getattr(importlib.import_module(f"lexmap.{module}"), function)(thing, out, **given)

@@ -1,0 +1,90 @@
+"""Going on from a trained model, with new text and new words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lexmap.corpus.lexicon import Lexicon
+from lexmap.errors import LexmapError
+from lexmap.model.model import Model
+from lexmap.options import flag
+from lexmap.training.job import Job
+from lexmap.training.options import METHOD_OPTIONS, TrainOptions
+
+_KEPT_UNLESS_GIVEN = ("window", "context", "negative", "loss", "vectors")
+
+
+def continued_options(keywords: Mapping[str, Any], start: Model) -> TrainOptions:
+    """The options of the first run, where the user has not given others."""
+    earlier = start.details.get("options", {})
+    method = earlier.get("method", "fasttext" if start.subwords else "skipgram")
+    if "from_" not in METHOD_OPTIONS[method]:
+        raise LexmapError(f"a {method} model cannot be trained further; train on all the text anew")
+    fixed: dict[str, Any] = {"dim": start.vectors.shape[1]}
+    if start.subwords:
+        fixed["ngrams"] = f"{start.subwords.shortest}-{start.subwords.longest}"
+    given = TrainOptions.of({"method": method, **keywords})
+    if ("ngrams" in METHOD_OPTIONS[given.method]) != bool(start.subwords):
+        raise LexmapError(
+            f"--method {given.method} cannot go on from a {method} model; leave it out"
+        )
+    for name, value in fixed.items():
+        if getattr(given, name) not in (None, value):
+            raise LexmapError(f"the model to go on from has {flag(name)} {value}; leave it out")
+    if given.loss not in (None, earlier.get("loss")):
+        earlier = {}
+    kept = {n: earlier[n] for n in _KEPT_UNLESS_GIVEN if n in earlier and getattr(given, n) is None}
+    return replace(given, **kept, **fixed)
+
+
+def widen(lexicon: Lexicon, size: int, start: Model) -> Lexicon:
+    """The lexicon's first `size` words and all the model's, with their counts in the new text."""
+    known = dict(zip(start.analyser.stems(start.words), start.words, strict=True))
+    stems = start.analyser.stems(lexicon.words)
+    kept = [i for i, stem in enumerate(stems) if i < size or stem in known]
+    words = [known.get(stems[i], lexicon.words[i]) for i in kept]
+    seen = set(words)
+    words += [word for word in start.words if word not in seen]
+    counts = np.zeros(len(words), np.int64)
+    counts[: len(kept)] = lexicon.counts[kept]
+    renumbered = np.full(len(lexicon.words) + 1, -1, np.int32)
+    renumbered[kept] = np.arange(len(kept))
+    return Lexicon(words, counts, renumbered[lexicon.word_of])
+
+
+def inherit(job: Job, spaces: Mapping[str, np.ndarray]) -> None:
+    """Overwrite the rows of the words that the job's starting model knows."""
+    if job.start:
+        rows = _rows_of(job.start, job.lexicon.words)
+        for name in spaces.keys() & job.start.spaces.keys():
+            spaces[name][rows] = job.start.spaces[name][: len(rows)]
+
+
+def carry_over(model: Model, start: Model) -> Model:
+    """The model with the counts of both texts, and the topics that only the first one had."""
+    size = len(model.words)
+    counts = model.counts.copy()
+    counts[_rows_of(start, model.words)] += start.counts[: len(start.words)]
+    order = np.append(np.argsort(-counts[:size], kind="stable"), np.arange(size, len(model)))
+    placed = {topic.key for topic in model.topics}
+    kept = {len(start.words) + n: t for n, t in enumerate(start.topics) if t.key not in placed}
+    kept_keys = {topic.key for topic in kept.values()}
+    return replace(
+        model,
+        words=[model.words[row] for row in order[:size]],
+        counts=np.append(counts[order], start.counts[list(kept)]),
+        spaces={
+            name: np.vstack([rows[order], start.spaces.get(name, start.vectors)[list(kept)]])
+            for name, rows in model.spaces.items()
+        },
+        topics=[*model.topics, *kept.values()],
+        missing_topics=[topic for topic in model.missing_topics if topic.key not in kept_keys],
+    )
+
+
+def _rows_of(start: Model, words: Sequence[str]) -> np.ndarray:
+    """Where each of the model's words is among the words."""
+    row = {word: number for number, word in enumerate(words)}
+    return np.array([row[word] for word in start.words], np.int64)

@@ -1,0 +1,68 @@
+"""fastText: skip-gram or CBOW where a word is the mean of its own row and its n-grams' rows."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lexmap.kernels.word2vec import Parts
+from lexmap.model.subwords import Subwords, ngram_buckets
+from lexmap.training.continuation import inherit
+from lexmap.training.driver import run_epochs
+from lexmap.training.job import Fit, Job
+from lexmap.training.negative_sampling import NegativeSampling
+from lexmap.training.options import parse_ngrams
+
+_MOST_BUCKETS = 2_000_000
+_BUCKETS_PER_NGRAM = 2
+
+
+def fit(job: Job) -> Fit:
+    words, counts = job.lexicon.words, job.lexicon.counts
+    subwords, starts, ngrams = _plan_subwords(job)
+    # Each word's parts are its own row, then its n-grams. Rows are then sorted, commonest first.
+    rows = np.insert(ngrams + len(words), starts[:-1], np.arange(len(words)))
+    starts = starts + np.arange(len(starts))
+    sizes = np.diff(starts)
+    uses = np.bincount(rows, np.repeat(counts, sizes), minlength=len(words) + len(subwords.buckets))
+    place = np.argsort(np.argsort(-uses, kind="stable")).astype(np.int32)
+    parts = Parts(starts, place[rows])
+    word_places, ngram_places = np.split(place, [len(words)])
+
+    learner = NegativeSampling(job, noise_power=0.5, parts=parts, input_count=len(place))
+    shares = np.repeat(1 / sizes, sizes).astype(np.float32)
+    means = sparse.csr_array((shares, parts.rows, starts), shape=(len(words), len(place)))
+
+    def word_vectors() -> np.ndarray:
+        # The padded rows are contiguous, so SciPy does not copy them.
+        return (means @ learner.weights[: len(place)])[:, : job.settings.dim]
+
+    if job.start and (known := job.start.subwords):
+        learner.inputs[ngram_places[np.searchsorted(subwords.buckets, known.buckets)]] = known.rows
+        composed = word_vectors()
+        wanted = composed.copy()
+        inherit(job, {"input": wanted, "context": learner.contexts})
+        learner.inputs[word_places] += (wanted - composed) * sizes[:, None]
+    losses = run_epochs(job, learner)
+    return Fit(
+        {"input": word_vectors(), "context": learner.contexts},
+        subwords=replace(subwords, rows=learner.inputs[ngram_places]),
+        details={"losses": losses},
+    )
+
+
+def _plan_subwords(job: Job) -> tuple[Subwords, np.ndarray, np.ndarray]:
+    """The buckets in use, still without rows, and each word's n-grams as indices into them."""
+    words = job.lexicon.words
+    shortest, longest = parse_ngrams(job.settings.ngrams)
+    known = job.start.subwords if job.start else None
+    # fastText's own files hold every bucket, so a small vocabulary gets few.
+    most_ngrams = sum(map(len, words)) * (longest - shortest + 1)
+    count = known.bucket_count if known else min(_BUCKETS_PER_NGRAM * most_ngrams, _MOST_BUCKETS)
+    starts, buckets = ngram_buckets(words, shortest, longest, count)
+    is_used = np.zeros(count, bool)
+    is_used[buckets] = True
+    if known:
+        is_used[known.buckets] = True
+    subwords = Subwords(shortest, longest, count, np.flatnonzero(is_used), np.empty(0))
+    return subwords, starts, (np.cumsum(is_used) - 1)[buckets]

@@ -1,0 +1,134 @@
+"""The learner that skip-gram, CBOW and fastText share."""
+
+import math
+
+import numpy as np
+
+from lexmap.corpus.windows import Windows
+from lexmap.kernels.sampling import alias_table
+from lexmap.kernels.simd import aligned_zeros, padded_width
+from lexmap.kernels.update import BLOCK
+from lexmap.kernels.word2vec import Bench, Parts, Rows, draw_targets, learn_windows, merge_rows
+from lexmap.training.driver import Step, Worker
+from lexmap.training.job import Job
+
+_CHUNK_TOKENS = 100_000
+_FEWEST_CHUNKS = 32
+_CHUNK_WORK = 2e9
+"""Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
+_HOT_ROWS = 1000
+_CURVATURE = 0.05
+"""Roughly how far towards its best value one update at rate 1 takes a row."""
+
+
+def training_windows(job: Job, work_per_token: int) -> Windows:
+    """The job's corpus in chunks that are quick to finish, and many enough to shuffle."""
+    settings = job.settings
+    even_share = max(len(job.corpus.tokens) // _FEWEST_CHUNKS, 1000)
+    return Windows(
+        job.corpus,
+        job.lexicon,
+        window=settings.window,
+        context=settings.context,
+        chunk_tokens=min(_CHUNK_TOKENS, even_share, math.ceil(_CHUNK_WORK / work_per_token)),
+        is_fixed=settings.fixed_window,
+        sample=settings.sample,
+    )
+
+
+def randomise(vectors: np.ndarray, seed: int, reach: float) -> None:
+    """Fill a matrix with uniform numbers within the reach, without a copy of its size."""
+    random = np.random.default_rng(seed)
+    for block in np.array_split(vectors, 1 + vectors.size // 2**20):
+        block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * reach)
+
+
+class NegativeSampling:
+    """Threads share the weights without locks.
+
+    They would fight over the cache lines of the commonest words, so each has its own copy of
+    those rows, and merges it after every chunk.
+    """
+
+    unit = "tokens"
+
+    def __init__(
+        self, job: Job, noise_power: float, parts: Parts | None = None, input_count: int = 0
+    ) -> None:
+        settings, counts = job.settings, job.lexicon.counts
+        self._settings, self._parts = settings, parts
+        self._is_cbow = settings.method.endswith("cbow")
+        self._width = padded_width(settings.dim)
+        self._stride = math.ceil((1 + settings.negative) / BLOCK) * BLOCK
+        work_per_token = (settings.window + 1) * self._stride * self._width
+        self._windows = training_windows(job, work_per_token)
+        self._noise = alias_table(counts**noise_power)
+        self.chunk_sizes = self._windows.chunk_sizes
+        self.threads = min(settings.threads, len(self.chunk_sizes))
+        self.hopeless_loss = 1.25 * (1 + settings.negative) * math.log(2)
+
+        self._updates = self._updates_per_chunk(counts**noise_power)
+        word_count = len(counts)
+        input_count = input_count or word_count
+        self._hot = min(_HOT_ROWS, word_count) if self.threads > 1 else 0
+        ring_size = 2 * settings.window + 1 if parts else 0
+        self._rows_per_thread = 4 * self._hot + 2 * (1 + ring_size)
+        shared_rows = input_count + word_count
+        matrix = aligned_zeros(shared_rows + self.threads * self._rows_per_thread, self._width)
+        self._memory = matrix.reshape(-1)
+        self.weights = matrix[:shared_rows]
+        self.inputs = self.weights[:input_count, : settings.dim]
+        self.contexts = self.weights[input_count:, : settings.dim]
+        randomise(self.inputs, settings.seed, 1 / settings.dim)
+
+    def worker(self, thread: int) -> Worker:
+        settings, bench = self._settings, self._bench(thread)
+
+        def learn(step: Step) -> tuple[float, int]:
+            run = self._windows.read(step.chunk, step.seed)
+            draw_targets(bench, run.words, self._noise, settings.negative, step.seed + 1)
+            rates = step.first_rate, step.last_rate
+            loss = learn_windows(bench, self._parts, self._is_cbow, *run, *rates)
+            self._merge(bench, step.first_rate)
+            return loss
+
+        self._merge(bench, settings.learning_rate)
+        return learn
+
+    def _bench(self, thread: int) -> Bench:
+        width, hot, window = self._width, self._hot, self._settings.window
+        own = (len(self.weights) + thread * self._rows_per_thread) * width
+        spare = own + 4 * hot * width
+        longest = self._windows.longest_run
+        most_parts = np.diff(self._parts.starts).max() if self._parts else 0
+        return Bench(
+            weights=self._memory,
+            width=width,
+            inputs=Rows(0, own, hot),
+            contexts=Rows(len(self.inputs) * width, own + 2 * hot * width, hot),
+            spare=spare,
+            window=window,
+            # Padding is read and rewritten unchanged, so it names a row of this thread's own.
+            targets=np.full(longest * self._stride, spare),
+            stride=self._stride,
+            target_counts=np.empty(longest, np.int64),
+            offsets=np.empty(longest, np.int64),
+            chosen=np.empty(max(2 * window, most_parts), np.int64),
+        )
+
+    def _merge(self, bench: Bench, rate: float) -> None:
+        """Small changes add up. Those that each reach the row's best value must be averaged."""
+        for rows, updates in zip((bench.inputs, bench.contexts), self._updates, strict=True):
+            overshoot = updates[: rows.hot] * (rate * _CURVATURE * self.threads)
+            shares = 1 / np.clip(overshoot, 1, self.threads)
+            merge_rows(bench.weights, bench.width, rows, shares)
+
+    def _updates_per_chunk(self, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many changes each input row and each context row can expect from one chunk."""
+        settings = self._settings
+        uses = self._windows.kept_counts / len(self.chunk_sizes)
+        as_target = uses + settings.negative * uses.sum() * noise / noise.sum()
+        neighbours = settings.window + 1
+        if self._parts:
+            uses = np.bincount(self._parts.rows, np.repeat(uses, np.diff(self._parts.starts)))
+        return uses * neighbours, as_target * (1 if self._is_cbow else neighbours)

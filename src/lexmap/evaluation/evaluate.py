@@ -1,0 +1,129 @@
+"""Scoring models and hierarchies, several at once on the items that they all cover."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lexmap import progress
+from lexmap.errors import LexmapError
+from lexmap.evaluation.analogies import AnalogyScore
+from lexmap.evaluation.clusters import ClusterExam, ClusterScore, Sizes, commonest_keys, parse_sizes
+from lexmap.evaluation.exam import Exam
+from lexmap.evaluation.groups import GroupScore
+from lexmap.evaluation.objectives import Sets, locate_sets, read_exams
+from lexmap.evaluation.options import ScoreOptions
+from lexmap.evaluation.pairs import Agreement, PairExam, PairScore
+from lexmap.model.loading import load_model
+from lexmap.model.model import Model, Space
+from lexmap.options import refuse_unknown
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each list has a score for every set and model, in the order given: sets, then models."""
+
+    pairs: list[PairScore] = field(default_factory=list)
+    agreement: list[Agreement] = field(default_factory=list)
+    """For each sheet of pairs that has several raters."""
+    analogies: list[AnalogyScore] = field(default_factory=list)
+    groups: list[GroupScore] = field(default_factory=list)
+    clusters: list[ClusterScore] = field(default_factory=list)
+    prerequisites: list[dict[str, Any]] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `lexmap eval --json` prints."""
+        return {kind: scores for kind, scores in dataclasses.asdict(self).items() if scores}
+
+
+def evaluate(
+    *things: Any,
+    pairs: Sets = None,
+    analogies: Sets = None,
+    clusters: Sizes | None = None,
+    groups: Sets = None,
+    prerequisites: Sets = None,
+    vectors: Space | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score models or hierarchies: objects or paths, a list of them, or a dict of them by name.
+
+    `pairs`, `analogies`, `groups` and `prerequisites` each take a file or a list of files, and
+    the first two also names such as `ws353`. `clusters` takes True or the values of k.
+    The other options are `only` and `limit`.
+    """
+    refuse_unknown(options, ScoreOptions.names())
+    chosen, labelled = ScoreOptions.of(options), _labelled(things)
+    exams = read_exams(pairs, analogies, groups, chosen.only, chosen.limit)
+    sizes = [] if clusters is None or clusters is False else parse_sizes(clusters)
+    result = Evaluation(prerequisites=_score_hierarchies(labelled, prerequisites))
+    if not exams and not sizes:
+        if result.prerequisites:
+            return result
+        raise LexmapError(
+            "nothing to score against; give --pairs, --analogies, --clusters, --groups "
+            "or --prerequisites"
+        )
+    models = {label: load_model(thing, vectors) for label, thing in labelled.items()}
+    for model in models.values():
+        model.span(chosen.only)  # Refuses `only="topics"` for a model that has none.
+    if sizes:
+        only = chosen.only or "words"
+        keys = commonest_keys(next(iter(models.values())), only, chosen.limit)
+        exams.append(ClusterExam(keys, sizes, only))
+    _sit(exams, models, result)
+    return result
+
+
+def _labelled(things: Iterable[Any]) -> dict[str, Any]:
+    named: list[tuple[str | None, Any]] = []
+    for thing in things:
+        if isinstance(thing, Mapping):
+            named += [(str(name), one) for name, one in thing.items()]
+        else:
+            named += [
+                (None, one) for one in (thing if isinstance(thing, list | tuple) else [thing])
+            ]
+    if not named:
+        raise LexmapError("nothing to score; name a model or a hierarchy")
+    labelled: dict[str, Any] = {}
+    for number, (name, thing) in enumerate(named, start=1):
+        is_path = isinstance(thing, str | os.PathLike)
+        label = name or (os.fspath(thing) if is_path else type(thing).__name__.lower())
+        is_numbered = label in labelled or (not name and not is_path and len(named) > 1)
+        labelled[f"{label} {number}" if is_numbered else label] = thing
+    return labelled
+
+
+def _sit(exams: list[Exam], models: dict[str, Model], result: Evaluation) -> None:
+    covers = [{label: exam.covered(model) for label, model in models.items()} for exam in exams]
+    commons = [np.flatnonzero(np.all(list(covered.values()), axis=0)) for covered in covers]
+    who = "the model covers" if len(models) == 1 else "all the models cover"
+    for exam, covered, items in zip(exams, covers, commons, strict=True):
+        if len(items) < exam.fewest:
+            problem = exam.too_few(who, len(items))
+            if not any(len(kept) >= one.fewest for one, kept in zip(exams, commons, strict=True)):
+                raise LexmapError(problem)
+            progress.warn(problem)
+            continue
+        for label, model in models.items():
+            getattr(result, exam.kind).append(exam.report(model, label, items, covered[label]))
+        if isinstance(exam, PairExam) and len(exam.sheet.raters) > 1:
+            result.agreement.append(exam.agreement())
+
+
+def _score_hierarchies(labelled: dict[str, Any], prerequisites: Sets) -> list[dict[str, Any]]:
+    if not (golds := locate_sets(prerequisites, "prerequisites")):
+        return []
+    from lexmap.evaluation.prerequisites import score_prerequisites
+    from lexmap.hierarchy.hierarchy import load_hierarchy
+
+    hierarchies = {label: load_hierarchy(thing) for label, thing in labelled.items()}
+    return [
+        {"hierarchy": label, "set": name, **score_prerequisites(hierarchy, path)}
+        for name, path in golds
+        for label, hierarchy in hierarchies.items()
+    ]

@@ -1,0 +1,66 @@
+"""What every way of scoring a model shares, so that `eval` and `tune` are written once."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lexmap.model.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    used: int
+    """The items that were scored: those that all the compared models cover."""
+    covered: int
+    """The items that this model covers."""
+    total: int
+    coverage: float
+    """`covered` as a share of `total`."""
+
+
+class Exam(ABC):
+    """A list of items, of which each model covers some and gives a number for each of those."""
+
+    kind: ClassVar[str]
+    """The option that asks for it, and the part of the `Evaluation` that reports it."""
+    fewest: ClassVar[int] = 3
+    """With fewer items, a score means nothing."""
+    name: str
+    keys: list[str]
+    """The words and topics that the items name."""
+
+    @abstractmethod
+    def covered(self, model: Model) -> np.ndarray:
+        """Whether the model can answer each item."""
+
+    @abstractmethod
+    def answer(self, model: Model, items: np.ndarray) -> np.ndarray:
+        """A number for each of these items, which the model covers."""
+
+    @abstractmethod
+    def report(self, model: Model, label: str, items: np.ndarray, covered: np.ndarray) -> Any:
+        """The model's score on these items, with its details."""
+
+    def score(self, answers: np.ndarray, items: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The score of each row of answers to the items, under each column of weights."""
+        with np.errstate(invalid="ignore"):
+            return answers.astype(weights.dtype) @ weights / weights.sum(axis=0)
+
+    def families(self, items: np.ndarray) -> np.ndarray:
+        """Equal for items that are too alike to be resampled apart."""
+        return items
+
+    def too_few(self, who: str, count: int) -> str:
+        return (
+            f"{who} {'only ' * bool(count)}{count} of the items in {self.name}, whose first keys "
+            f"are {', '.join(self.keys[:4])}; use a set in the model's language and subject, "
+            "or train with a lower --min-count"
+        )
+
+
+def coverage(items: np.ndarray, covered: np.ndarray) -> dict[str, Any]:
+    count = int(covered.sum())
+    share = count / len(covered)
+    return {"used": len(items), "covered": count, "total": len(covered), "coverage": share}

@@ -1,0 +1,101 @@
+"""How well cosines follow people's ratings of pairs."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lexmap.evaluation import statistics
+from lexmap.evaluation.exam import Coverage, Exam, coverage
+from lexmap.evaluation.sheets import Sheet, row_means
+from lexmap.evaluation.statistics import defined, rank_correlation
+from lexmap.model.keys import Only
+from lexmap.model.model import Model
+from lexmap.model.nearest import unit
+
+_UNKNOWN_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairScore(Coverage):
+    model: str
+    set: str
+    spearman: float | None
+    """None with fewer than three pairs, or if all their ratings or cosines are equal."""
+    interval: tuple[float, float] | None
+    """Holds 95% of the bootstrap's Spearman correlations."""
+    pearson: float | None
+    unseen: int
+    """Covered pairs with a key whose vector comes from n-grams or an encoder alone."""
+    unknown: list[str]
+    """The first keys that have no vector."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement:
+    set: str
+    pairs: int
+    """Those that at least two raters graded."""
+    spearman: float | None
+    """The mean over every two raters."""
+    alpha: float | None
+    """Krippendorff's, which also falls if the raters use the scale differently."""
+    raters: dict[str, float | None]
+    """Each rater's Spearman with the mean of the others: what a person scores on this sheet."""
+
+
+class PairExam(Exam):
+    kind = "pairs"
+
+    def __init__(self, name: str, sheet: Sheet, only: Only) -> None:
+        self.name, self.sheet, self.only = name, sheet, only
+        self.keys = list(dict.fromkeys(key for pair in sheet.pairs for key in pair))
+        place = {key: number for number, key in enumerate(self.keys)}
+        self.ends = np.array([[place[first], place[second]] for first, second in sheet.pairs])
+
+    def covered(self, model: Model) -> np.ndarray:
+        return model.lookup(self.keys, self.only)[1][self.ends].all(axis=1)
+
+    def answer(self, model: Model, items: np.ndarray) -> np.ndarray:
+        vectors = unit(model.lookup(self.keys, self.only)[0].astype(np.float64))
+        first, second = self.ends[items].T
+        # Rounded, so that all pairs of a key with itself tie.
+        return np.vecdot(vectors[first], vectors[second]).round(12)
+
+    def score(self, answers: np.ndarray, items: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return statistics.spearman(answers, self.sheet.scores[items], weights)
+
+    def report(self, model: Model, label: str, items: np.ndarray, covered: np.ndarray) -> PairScore:
+        cosines, ratings = self.answer(model, items), self.sheet.scores[items]
+        spearman = defined(rank_correlation(cosines, ratings))
+        is_known = model.rows(self.keys, self.only) >= 0
+        unknown = np.flatnonzero(~model.lookup(self.keys, self.only)[1])
+        return PairScore(
+            model=label,
+            set=self.name,
+            spearman=spearman,
+            interval=None if spearman is None else self._interval(cosines, items),
+            pearson=defined(statistics.pearson(cosines, ratings)),
+            unseen=int((covered & ~is_known[self.ends].all(axis=1)).sum()),
+            unknown=[self.keys[n] for n in unknown[:_UNKNOWN_SHOWN]],
+            **coverage(items, covered),
+        )
+
+    def agreement(self) -> Agreement:
+        ratings = self.sheet.ratings
+        between = [rank_correlation(one, other) for one, other in combinations(ratings.T, 2)]
+        return Agreement(
+            set=self.name,
+            pairs=int((np.count_nonzero(~np.isnan(ratings), axis=1) > 1).sum()),
+            spearman=defined(row_means(np.array([between]))[0]),
+            alpha=defined(statistics.krippendorff_alpha(ratings)),
+            raters={
+                rater: defined(rank_correlation(ratings[:, n], row_means(np.delete(ratings, n, 1))))
+                for n, rater in enumerate(self.sheet.raters)
+            },
+        )
+
+    def _interval(self, cosines: np.ndarray, items: np.ndarray) -> tuple[float, float] | None:
+        batches = statistics.bootstrap(len(items))
+        scores = [self.score(cosines[None], items, weights)[0] for weights in batches]
+        return statistics.interval(np.concatenate(scores))

@@ -1,0 +1,70 @@
+"""Files of analogies and sums."""
+
+import re
+from typing import NamedTuple
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath
+from lexmap.tables import read_rows
+
+_SPACED_SIGN = re.compile(r"\s+([-+−–])\s+")
+_TIGHT_SIGN = re.compile(r"\s*([-+−–])\s*")
+_PROPORTION = re.compile(r"([^:]+):([^:]+)::([^:]+):([^:]+)")
+_COLUMN_NAME = re.compile(r"(word|term|topic)?[\W_]*[a-d1-4]|answer|expected|section", re.I)
+
+
+class Question(NamedTuple):
+    """`a b c d` is the sum `b - a + c = d`."""
+
+    section: str
+    terms: tuple[str, ...]
+    signs: tuple[int, ...]
+    answer: str
+
+
+def read_questions(path: StrPath) -> list[Question]:
+    questions: list[Question] = []
+    section, section_column = "", None
+    for row in read_rows(path):
+        cells = [cell for cell in row if cell]
+        if cells[0].startswith("#"):
+            continue
+        if cells[0].startswith(":"):
+            section = " ".join(cells).lstrip(": ")
+        elif not questions and len(cells) > 3 and all(map(_COLUMN_NAME.fullmatch, cells)):
+            names = [cell.casefold() for cell in row]
+            section_column = names.index("section") if "section" in names else None
+        else:
+            if section_column is not None and section_column < len(row):
+                section = row.pop(section_column)
+                cells = [cell for cell in row if cell]
+            if question := _parse(section, cells):
+                questions.append(question)
+            elif questions:  # Above the first question, it is a title.
+                raise _not_a_question(path, f'the line "{" ".join(cells)[:80]}"')
+    if not questions:
+        raise _not_a_question(path, "no question")
+    return questions
+
+
+def _parse(section: str, cells: list[str]) -> Question | None:
+    line = ", ".join(cells)
+    if len(cells) != 4 and "=" in line:
+        total, _, answer = (side.strip() for side in line.rpartition("="))
+        parts = (_SPACED_SIGN if _SPACED_SIGN.search(total) else _TIGHT_SIGN).split(total)
+        signs = (1, *(1 if sign == "+" else -1 for sign in parts[1::2]))
+        is_whole = answer and len(signs) > 1 and all(parts)
+        return Question(section, tuple(parts[::2]), signs, answer) if is_whole else None
+    if len(cells) == 1:
+        proportion = _PROPORTION.fullmatch(line)
+        cells = [term.strip() for term in proportion.groups()] if proportion else line.split()
+    if len(cells) != 4:
+        return None
+    return Question(section, tuple(cells[:3]), (-1, 1, 1), cells[3])
+
+
+def _not_a_question(path: StrPath, found: str) -> LexmapError:
+    return LexmapError(
+        f"{path} has {found}; write each as four words, such as man king woman queen, "
+        "or as a sum, such as poland + capital = warsaw"
+    )

@@ -1,0 +1,89 @@
+"""Correlations under many resamplings at once, and how well raters agree.
+
+A resampling is a column of weights: how many times each item counts. The bootstrap and the folds
+of a cross-validation are both such columns, and neither needs the items to be sorted again.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+RESAMPLES = 1000
+_BATCH_CELLS = 200_000  # Small enough to stay in the processor's cache.
+
+
+def whole(size: int) -> np.ndarray:
+    """The weights that count every item once."""
+    return np.ones((size, 1))
+
+
+def bootstrap(size: int, seed: int = 0) -> Iterator[np.ndarray]:
+    """Batches of weights, each column for `size` items drawn with replacement."""
+    random = np.random.default_rng(seed)
+    step = max(1, _BATCH_CELLS // size)
+    for done in range(0, RESAMPLES, step):
+        count = min(step, RESAMPLES - done)
+        cells = random.integers(size, size=(size, count)) * count + np.arange(count)
+        yield np.bincount(cells.ravel(), minlength=size * count).reshape(size, -1).astype("f4")
+
+
+def interval(resampled: np.ndarray) -> tuple[float, float] | None:
+    """The middle 95% of the scores."""
+    defined = resampled[~np.isnan(resampled)]
+    if not defined.size:
+        return None
+    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    return low, high
+
+
+def spearman(series: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each row of `series` and column of weights; NaN where either side is constant."""
+    true_ranks = _centred_ranks(truth, weights)
+    weighted = true_ranks * weights
+    true_spread = np.sqrt(np.einsum("ir,ir->r", weighted, true_ranks))
+    scores = np.empty((len(series), weights.shape[1]))
+    for number, values in enumerate(series):
+        ranks = _centred_ranks(values, weights)
+        spread = np.sqrt(np.einsum("ir,ir,ir->r", ranks, ranks, weights))
+        with np.errstate(invalid="ignore"):
+            scores[number] = np.einsum("ir,ir->r", ranks, weighted) / (spread * true_spread)
+    return scores.clip(-1, 1)
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman's, over the items that have both values."""
+    both = ~np.isnan(first + second)
+    if both.sum() < 3:
+        return np.nan
+    return float(spearman(first[None, both], second[both], whole(both.sum()))[0, 0])
+
+
+def pearson(first: np.ndarray, second: np.ndarray) -> float:
+    if len(first) < 3 or not np.ptp(first) or not np.ptp(second):
+        return np.nan
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def krippendorff_alpha(ratings: np.ndarray) -> float:
+    """On the interval scale, for a row per item and a column per rater, with NaN for gaps."""
+    counts = np.count_nonzero(~np.isnan(ratings), axis=1)
+    ratings, counts = ratings[counts > 1], counts[counts > 1]
+    if not len(ratings) or not (overall := np.nanvar(ratings, ddof=1)):
+        return np.nan
+    within = np.average(np.nanvar(ratings, axis=1, ddof=1), weights=counts)
+    return float(1 - within / overall)
+
+
+def defined(value: float) -> float | None:
+    """None for NaN, which JSON does not have."""
+    return None if np.isnan(value) else float(value)
+
+
+def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Ranks in each resampling, with ties at their mean, less the mean rank."""
+    order = np.argsort(values)
+    _, starts, level = np.unique(values[order], return_index=True, return_inverse=True)
+    below = np.zeros((len(values) + 1, weights.shape[1]), weights.dtype)
+    np.cumsum(weights[order], axis=0, out=below[1:])
+    edges = below[np.append(starts, len(values))]
+    return ((edges[:-1] + edges[1:] - below[-1]) / 2)[level[np.argsort(order)]]

@@ -1,0 +1,163 @@
+"""Writing a model for other tools."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from lexmap import progress
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, writing
+from lexmap.model.digits import format_lines
+from lexmap.model.formats import fasttext
+from lexmap.model.keys import Only
+from lexmap.model.model import Model
+from lexmap.tables import write_table
+
+_ROWS_AT_ONCE = 4096
+_NEIGHBOURS = 10
+_SEPARATOR = re.compile(r"[ \t\n\r\v\f\0]")
+_CELL_BREAK = re.compile(r"[\t\n\r]")
+_PROJECTOR_CONFIG = b"""embeddings {
+  tensor_name: "lexmap"
+  tensor_path: "vectors.tsv"
+  metadata_path: "metadata.tsv"
+}
+"""
+
+
+def export_model(model: Model, format: str, path: StrPath, only: Only = None) -> None:
+    """Write all keys, or only the words or the topics, in one of `FORMATS`."""
+    if format not in FORMATS:
+        raise LexmapError(f"a model has no format {format!r}; choose from {', '.join(FORMATS)}")
+    FORMATS[format](model, path, only)
+
+
+def _word2vec(model: Model, path: StrPath, only: Only) -> None:
+    keys, vectors = _unspaced_keys(model, only), model.vectors[model.span(only)]
+    with writing(path) as stream:
+        stream.write(b"%d %d\n" % vectors.shape)
+        for block in _blocks(len(keys)):
+            rows = zip(keys[block], vectors[block].astype("<f4"), strict=True)
+            stream.write(b"".join(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in rows))
+
+
+def _word2vec_text(model: Model, path: StrPath, only: Only, *, has_header: bool = True) -> None:
+    keys, vectors = _unspaced_keys(model, only), model.vectors[model.span(only)]
+    with writing(path) as stream:
+        if has_header:
+            stream.write(b"%d %d\n" % vectors.shape)
+        _write_lines(stream, [f"{key} ".encode() for key in keys], vectors, b" ")
+
+
+def _glove(model: Model, path: StrPath, only: Only) -> None:
+    _word2vec_text(model, path, only, has_header=False)
+
+
+def _fasttext(model: Model, path: StrPath, only: Only) -> None:
+    keys = _unspaced_keys(model, only)
+    with writing(path) as stream:
+        fasttext.write(stream, model, keys, model.span(only))
+
+
+def _projector(model: Model, path: StrPath, only: Only) -> None:
+    """`NAME.tsv` and `NAME-metadata.tsv`, or else a folder that TensorBoard opens."""
+    target, rows = Path(path), model.span(only)
+    is_file = target.suffix.lower() == ".tsv"
+    if str(path) == "-" or (target.is_file() and not is_file):
+        raise LexmapError("the projector takes two files; give -o a folder, or a name in .tsv")
+    vectors_path = target if is_file else target / "vectors.tsv"
+    labels_path = vectors_path.with_name(f"{target.stem}-" * is_file + "metadata.tsv")
+    names, cells = _topic_columns(model, only)
+    table = [["key", "kind", "count", *names]]
+    for row, key in enumerate(_keys(model, only), rows.start):
+        kind = "word" if row < len(model.words) else "topic"
+        table.append([key, kind, str(model.counts[row]), *cells.get(row, [""] * len(names))])
+    with writing(vectors_path) as vectors, writing(labels_path) as labels:
+        _write_lines(vectors, [b""] * (len(table) - 1), model.vectors[rows], b"\t")
+        # The projector knows no quoting.
+        lines = ("\t".join(_CELL_BREAK.sub(" ", cell) for cell in line) + "\n" for line in table)
+        labels.write("".join(lines).encode())
+    if not is_file:
+        with writing(target / "projector_config.pbtxt") as stream:
+            stream.write(_PROJECTOR_CONFIG)
+    progress.note(f"wrote {vectors_path} and {labels_path}")
+
+
+def _neighbours(model: Model, path: StrPath, only: Only) -> None:
+    """Each topic's nearest topics or, without topics, each word's nearest words."""
+    only = only or ("topics" if model.topics else "words")
+    span, keys = model.span(only), _keys(model, only)
+    names, cells = _topic_columns(model, only)
+
+    def lines() -> Iterator[list[object]]:
+        for block in _blocks(len(keys), size=512):
+            rows = np.arange(span.start, span.stop)[block]
+            found, scores = model.nearest(
+                model.vectors[rows], _NEIGHBOURS, among=span, exclude=rows[:, None]
+            )
+            rounded = scores.astype(float).round(6).tolist()
+            for row, others, cosines in zip(rows.tolist(), found.tolist(), rounded, strict=True):
+                for rank, other in enumerate(others, 1):
+                    if other >= 0:
+                        pair = keys[row - span.start], rank, keys[other - span.start]
+                        yield [*pair, cosines[rank - 1], *cells.get(row, ()), *cells.get(other, ())]
+
+    header = [only.removesuffix("s"), "rank", "neighbour", "score"]
+    write_table(path, [*header, *names, *(f"neighbour_{name}" for name in names)], lines())
+
+
+FORMATS: dict[str, Callable[[Model, StrPath, Only], None]] = {
+    "word2vec": _word2vec,
+    "word2vec-text": _word2vec_text,
+    "glove": _glove,
+    "fasttext": _fasttext,
+    "projector": _projector,
+    "neighbours": _neighbours,
+}
+
+
+def _keys(model: Model, only: Only) -> Sequence[str]:
+    """Without the topics, no word needs a mark to stay distinct."""
+    return model.words if only == "words" else model.vocabulary[model.span(only)]
+
+
+def _unspaced_keys(model: Model, only: Only) -> list[str]:
+    """The keys with `_` for a space. One that would then equal another gains `_2`, `_3`..."""
+    keys = list(_keys(model, only))
+    spaced = [row for row, key in enumerate(keys) if not key or _SEPARATOR.search(key)]
+    taken = set(keys) if spaced else set()
+    for row in spaced:
+        name = plain = _SEPARATOR.sub("_", keys[row]) or "_"
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{plain}_{number}"
+        taken.add(name)
+        keys[row] = name
+    return keys
+
+
+def _topic_columns(model: Model, only: Only) -> tuple[list[str], dict[int, list[str]]]:
+    """The names of the topic list's group and further columns, and their cells by row."""
+    topics = () if only == "words" else model.topics
+    records = [{**({"group": t.group} if t.group else {}), **t.columns} for t in topics]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    rows = enumerate(records, len(model.words))
+    return names, {row: [record.get(name, "") for name in names] for row, record in rows}
+
+
+def _write_lines(
+    stream: BinaryIO, prefixes: Sequence[bytes], vectors: np.ndarray, separator: bytes
+) -> None:
+    for block in _blocks(len(vectors)):
+        stream.write(format_lines(prefixes[block], vectors[block], separator))
+
+
+def _blocks(count: int, size: int = _ROWS_AT_ONCE) -> Iterator[slice]:
+    with progress.track("writing", count, "keys") as task:
+        for start in range(0, count, size):
+            yield slice(start, start + size)
+            task.advance(min(size, count - start))

@@ -1,0 +1,93 @@
+"""Telling vector files apart by their content, never by their names."""
+
+import codecs
+import io
+import mmap
+import re
+from pathlib import Path
+from typing import BinaryIO
+
+from lexmap.errors import LexmapError
+from lexmap.files import open_binary, read_text
+from lexmap.model.formats import fasttext, text, word2vec
+from lexmap.model.formats.common import DamageError, assemble, check_count
+from lexmap.model.model import Model
+
+_HEAD_BYTES = 1 << 20
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*(?:\n|\Z)")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_REFUSED = {
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "a Python pickle, which could run code and is never loaded; "
+        "in gensim, write it with save_word2vec_format"
+    ),
+    (b"PK\x03\x04",): "a zip archive; unpack it, and name the vector file inside",
+}
+
+
+def read_vector_file(path: Path) -> Model:
+    """word2vec text or binary, GloVe text, or fastText `.vec` or `.bin`, compressed or not."""
+    try:
+        return _read(path)
+    except DamageError as error:
+        raise LexmapError(f"{path} is damaged: {error}; copy or export it again") from None
+
+
+def _read(path: Path) -> Model:
+    with open_binary(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    for signatures, kind in _REFUSED.items():
+        if head.startswith(signatures):
+            raise LexmapError(f"{path} is {kind}")
+    if fasttext.is_fasttext(head):
+        return fasttext.read(path, _content(path, head))
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = read_text(path).encode()
+        return _read_text(path, io.BytesIO(content), content[:_HEAD_BYTES])
+    if (header := _HEADER.match(head)) and _is_binary(head[header.end() :], int(header[2])):
+        count, dim = map(int, header.groups())
+        keys, vectors = word2vec.read_rows(_content(path, head), header.end(), count, dim)
+        return assemble(path, "word2vec", keys, {"input": vectors})
+    with open_binary(path) as stream:
+        return _read_text(path, stream, head)
+
+
+def _is_binary(rows: bytes, dim: int) -> bool:
+    if not dim or text.count_numbers(_first_row(rows)) >= dim:
+        return False
+    numbers = rows.partition(b" ")[2][: 4 * dim]
+    return bool(_CONTROL_BYTE.search(rows[:4096])) or not numbers.partition(b"\n")[0].isascii()
+
+
+def _read_text(path: Path, stream: BinaryIO, head: bytes) -> Model:
+    start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    header = _HEADER.match(head, start)
+    start = header.end() if header else start
+    row = _first_row(head[start:])
+    dim = int(header[2]) if header else text.count_numbers(row)
+    if not dim or not row:
+        if header and dim:
+            check_count(0, int(header[1]))
+        raise LexmapError(
+            f"{path} holds no vectors; name a model's folder, or a word2vec, GloVe or fastText file"
+        )
+    if (found := len(row.split()) - 1) < dim:
+        raise DamageError(f"its first key has {found} numbers, but its header says {dim:,}")
+    lines_before = stream.read(start).count(b"\n")
+    keys, vectors = text.read_rows(stream, text.Layout.of(row, dim), lines_before)
+    if header:
+        check_count(len(keys), int(header[1]))
+    return assemble(path, "word2vec-text" if header else "glove", keys, {"input": vectors})
+
+
+def _first_row(rows: bytes) -> bytes:
+    return rows.lstrip().partition(b"\n")[0]
+
+
+def _content(path: Path, head: bytes) -> bytes | mmap.mmap:
+    """All of a file: mapped, unless it is compressed."""
+    with path.open("rb") as raw:
+        if raw.read(len(head)) == head:
+            return mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
+    with open_binary(path) as stream:
+        return stream.read()

@@ -13,11 +13,10 @@ from lexmap.files import StrPath, writing
 from lexmap.model.digits import format_lines
 from lexmap.model.formats import fasttext
 from lexmap.model.keys import Only
-from lexmap.model.model import Model
+from lexmap.model.model import Model, checked_k
 from lexmap.tables import write_table
 
 _ROWS_AT_ONCE = 4096
-_NEIGHBOURS = 10
 _SEPARATOR = re.compile(r"[ \t\n\r\v\f\0]")
 _CELL_BREAK = re.compile(r"[\t\n\r]")
 _PROJECTOR_CONFIG = b"""embeddings {
@@ -28,11 +27,12 @@ _PROJECTOR_CONFIG = b"""embeddings {
 """
 
 
-def export_model(model: Model, format: str, path: StrPath, only: Only = None) -> None:
-    """Write all keys, or only the words or the topics, in one of `FORMATS`."""
-    if format not in FORMATS:
-        raise LexmapError(f"a model has no format {format!r}; choose from {', '.join(FORMATS)}")
-    FORMATS[format](model, path, only)
+def export_model(model: Model, format: str, path: StrPath, only: Only = None, k: int = 10) -> None:
+    """Write all keys, or only the words or the topics. `k` is for the format `neighbours`."""
+    if format == "neighbours":
+        _neighbours(model, path, only, checked_k(k))
+    else:
+        _VECTOR_WRITERS[format](model, path, only)
 
 
 def _word2vec(model: Model, path: StrPath, only: Only) -> None:
@@ -86,7 +86,7 @@ def _projector(model: Model, path: StrPath, only: Only) -> None:
     progress.note(f"wrote {vectors_path} and {labels_path}")
 
 
-def _neighbours(model: Model, path: StrPath, only: Only) -> None:
+def _neighbours(model: Model, path: StrPath, only: Only, k: int) -> None:
     """Each topic's nearest topics or, without topics, each word's nearest words."""
     only = only or ("topics" if model.topics else "words")
     span, keys = model.span(only), _keys(model, only)
@@ -95,9 +95,7 @@ def _neighbours(model: Model, path: StrPath, only: Only) -> None:
     def lines() -> Iterator[list[object]]:
         for block in _blocks(len(keys), size=512):
             rows = np.arange(span.start, span.stop)[block]
-            found, scores = model.nearest(
-                model.vectors[rows], _NEIGHBOURS, among=span, exclude=rows[:, None]
-            )
+            found, scores = model.nearest(model.vectors[rows], k, among=span, exclude=rows[:, None])
             rounded = scores.astype(float).round(6).tolist()
             for row, others, cosines in zip(rows.tolist(), found.tolist(), rounded, strict=True):
                 for rank, other in enumerate(others, 1):
@@ -109,13 +107,12 @@ def _neighbours(model: Model, path: StrPath, only: Only) -> None:
     write_table(path, [*header, *names, *(f"neighbour_{name}" for name in names)], lines())
 
 
-FORMATS: dict[str, Callable[[Model, StrPath, Only], None]] = {
+_VECTOR_WRITERS: dict[str, Callable[[Model, StrPath, Only], None]] = {
     "word2vec": _word2vec,
     "word2vec-text": _word2vec_text,
     "glove": _glove,
     "fasttext": _fasttext,
     "projector": _projector,
-    "neighbours": _neighbours,
 }
 
 

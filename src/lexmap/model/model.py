@@ -172,7 +172,7 @@ class Model:
             # Negative sampling learns a word's odds against the noise, not its probability.
             logits += _NOISE_POWER * np.log(np.maximum(self.counts[:size], 1))
         odds = np.exp(logits - logits.max())
-        best = np.argsort(-odds, kind="stable")[: _checked_k(k)]
+        best = np.argsort(-odds, kind="stable")[: checked_k(k)]
         return list(map(Neighbour, self.names(best.tolist()), (odds[best] / odds.sum()).tolist()))
 
     def rows(self, keys: Iterable[str], only: Only = None) -> np.ndarray:
@@ -261,7 +261,8 @@ class Model:
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Store the model in a folder. Replacing one that was made another way needs `force`."""
-        store(path, "model", self.recipe or {"inputs": self.identity}, self.write, force=force)
+        recipe = self.recipe or {"inputs": self.identity}
+        store(path, "model", recipe, self.write, force=force, again=True)
 
     def write(self, draft: Draft) -> dict[str, Any]:
         """Write the files that `loading.open_model` reads, and return the folder's details."""
@@ -288,8 +289,8 @@ class Model:
         """Vectors for texts that have no row, and zeros where there is nothing to go by."""
         vectors = np.zeros((len(texts), self.dim), np.float32)
         if "encoder" in self.details:
-            filled = [n for n, text in enumerate(texts) if text.strip()]
-            vectors[filled] = self._encoder.encode([texts[n] for n in filled])
+            if filled := [n for n, text in enumerate(texts) if text.strip()]:
+                vectors[filled] = self._encoder.encode([texts[n] for n in filled])
         elif self.subwords and self.space != "context":
             words = [self._keys.spelling(text) for text in texts]
             sums, sizes = self.subwords.sums(words)
@@ -300,7 +301,7 @@ class Model:
     def _neighbours(
         self, queries: np.ndarray, exclude: np.ndarray, k: int, only: Only
     ) -> list[list[Neighbour]]:
-        rows, scores = self.nearest(queries, _checked_k(k), among=self.span(only), exclude=exclude)
+        rows, scores = self.nearest(queries, checked_k(k), among=self.span(only), exclude=exclude)
         return [
             list(map(Neighbour, self.names(row for row in line if row >= 0), cosines))
             for line, cosines in zip(rows.tolist(), scores.tolist(), strict=True)
@@ -325,7 +326,7 @@ class Model:
         return Encoder(**self.details["encoder"])
 
 
-def _checked_k(k: int) -> int:
+def checked_k(k: int) -> int:
     if not isinstance(k, numbers.Integral) or k < 1:
         raise LexmapError(f"-k must be a whole number of at least 1, not {k!r}")
     return int(k)

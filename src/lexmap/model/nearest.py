@@ -2,13 +2,18 @@
 
 import numpy as np
 
+from lexmap.errors import LexmapError
+
 _QUERIES_AT_ONCE = 1024
 _SCORES_AT_ONCE = 1 << 20
 
 
 def inverse_norms(vectors: np.ndarray) -> np.ndarray:
     """One over each row's length. A zero row gets zero, so that its cosines are zero."""
-    norms = np.sqrt(np.vecdot(vectors, vectors))
+    with np.errstate(over="ignore", invalid="ignore"):
+        norms = np.sqrt(np.vecdot(vectors, vectors))
+    if not np.isfinite(norms).all():
+        raise LexmapError("the model is damaged, as its vectors hold NaN; copy or train it again")
     return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
 
 

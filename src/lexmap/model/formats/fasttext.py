@@ -63,9 +63,8 @@ class _Cursor:
 
     def matrix(self, rows: int, dim: int, part: str) -> np.ndarray:
         if (shape := self.unpack("<2q", part)) != (rows, dim):
-            raise DamageError(
-                f"its {part} are {shape[0]:,} × {shape[1]:,}, but its header says {rows:,} × {dim:,}"
-            )
+            found = f"{shape[0]:,} × {shape[1]:,}"
+            raise DamageError(f"its {part} are {found}, but its header says {rows:,} × {dim:,}")
         start = self.skip(4 * rows * dim, part)
         return np.frombuffer(self.content, "<f4", rows * dim, start).reshape(rows, dim)
 

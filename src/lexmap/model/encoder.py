@@ -1,0 +1,145 @@
+"""A pretrained sentence model on ONNX, which gives any text a vector."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lexmap.errors import LexmapError, import_extra
+from lexmap.model.nearest import unit
+
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
+_NETWORKS = ("onnx/model.onnx", "model.onnx")
+_MAX_TOKENS = 256
+_TOKENS_AT_ONCE = 1024
+_ENGLISH_WORDS = ("although", "nevertheless", "throughout", "themselves")
+# Multilingual vocabularies have over 100,000 pieces, and English ones 30,000 to 50,000.
+_LARGEST_ENGLISH_VOCABULARY = 64_000
+
+
+class Encoder:
+    """`name` is a folder, or a model on Hugging Face. Files are fetched when first needed."""
+
+    def __init__(self, name: str, revision: str | None = None, threads: int = 0) -> None:
+        self._is_local = Path(name).is_dir()
+        self.name = str(Path(name).resolve()) if self._is_local else name
+        self._revision, self._threads = revision, threads
+
+    def to_json(self) -> dict[str, Any]:
+        """Pins the files, so that queries stay in the space of the stored vectors."""
+        folder = self._fetch([_TOKENIZER]).parent
+        return {"name": self.name, "revision": None if self._is_local else folder.name}
+
+    def encode(
+        self, texts: Sequence[str], advance: Callable[[int], None] = lambda tokens: None
+    ) -> np.ndarray:
+        """A row of length one for each text. `advance` is told of the tokens that are done."""
+        pieces = self.tokenize(texts)
+        order = sorted(range(len(texts)), key=lambda n: len(pieces[n]))
+        vectors = []
+        # Texts of one length go together, so no time is spent on padding.
+        for length, group in groupby((pieces[n] for n in order), key=len):
+            ids = np.array(list(group), np.int64)
+            for batch in np.array_split(ids, -(-ids.size // _TOKENS_AT_ONCE)):
+                vectors.append(self._run(batch))
+                advance(len(batch) * length)
+        return unit(np.concatenate(vectors).astype(np.float32))[np.argsort(order)]
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
+
+    def knows_whole(self, words: Sequence[str]) -> np.ndarray:
+        """Whether each word is one piece of the vocabulary."""
+        spaced = [f" {word}" for word in words]
+        encodings = self._tokenizer.encode_batch(spaced, add_special_tokens=False)
+        return np.array([len(encoding) == 1 for encoding in encodings], bool)
+
+    @property
+    def is_english(self) -> bool:
+        vocabulary = json.loads(self._fetch([_TOKENIZER]).read_bytes())["model"]["vocab"]
+        is_small = len(vocabulary) <= _LARGEST_ENGLISH_VOCABULARY
+        return is_small and bool(self.knows_whole(_ENGLISH_WORDS).all())
+
+    def _run(self, ids: np.ndarray) -> np.ndarray:
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        session = self._session
+        outputs = [output.name for output in session.get_outputs()]
+        wanted = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        (states,) = session.run([wanted], {i.name: inputs[i.name] for i in session.get_inputs()})
+        if states.ndim == 2:
+            return states
+        return states[:, 0] if self._pools_first_token else states.mean(axis=1)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        tokenizers = import_extra("tokenizers", "transformer")
+        path = self._fetch([_TOKENIZER])
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(path)
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
+            return tokenizer.compile()
+        except ValueError as error:
+            raise LexmapError(f"{path} is damaged; copy or download it again") from error
+
+    @cached_property
+    def _session(self) -> Any:
+        onnxruntime = import_extra("onnxruntime", "transformer")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        options.log_severity_level = 4
+        path = self._fetch(_NETWORKS)
+        try:
+            session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower class.
+            raise LexmapError(f"{path} is not a whole ONNX model; download it again") from error
+        names = {entry.name for entry in session.get_inputs()}
+        if not names <= {"input_ids", "attention_mask", "token_type_ids"}:
+            raise LexmapError(f"{self.name} is not a sentence model; give another --encoder")
+        return session
+
+    @cached_property
+    def _pools_first_token(self) -> bool:
+        """Without sentence-transformers' settings, the mean of the tokens is the convention."""
+        path = self._fetch([_TOKENIZER]).parent / _POOLING
+        return path.is_file() and bool(json.loads(path.read_bytes()).get("pooling_mode_cls_token"))
+
+    def _fetch(self, files: Sequence[str]) -> Path:
+        """The first of the files that the encoder has. The network is the last resort."""
+        for may_download in (False, True):
+            folder = Path(self.name) if self._is_local else self._snapshot(files, may_download)
+            for file in files:
+                if folder and (folder / file).is_file():
+                    return folder / file
+        raise LexmapError(
+            f"the encoder {self.name} has no {files[0]}; "
+            "give --encoder a sentence model that was exported to ONNX"
+        )
+
+    def _snapshot(self, files: Sequence[str], may_download: bool) -> Path | None:
+        hub = import_extra("huggingface_hub", "transformer")
+        # Large networks keep their weights in a file beside them.
+        patterns = [_POOLING, *files, *(f"{file}_data" for file in files)]
+        with suppress(OSError, ValueError):
+            folder = hub.snapshot_download(
+                self.name,
+                revision=self._revision,
+                allow_patterns=patterns,
+                local_files_only=not may_download,
+            )
+            return Path(folder)
+        if may_download:
+            raise LexmapError(
+                f"the encoder {self.name} is no folder, and could not be fetched from Hugging "
+                "Face; check its name and the network, or give --encoder a folder"
+            )
+        return None

@@ -1,0 +1,35 @@
+"""Latent semantic analysis: a truncated SVD of weighted word counts by passage."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from lexmap import progress
+from lexmap.corpus.terms import term_counts
+from lexmap.training.job import Fit, Job
+from lexmap.training.passages import passage_offsets
+
+
+def fit(job: Job) -> Fit:
+    lexicon, settings = job.lexicon, job.settings
+    offsets = passage_offsets(job.corpus)
+    weights = _weigh(term_counts(job.corpus.tokens, offsets, lexicon.word_of, len(lexicon.words)))
+    rank = min(settings.dim, *weights.shape)
+    with progress.track("decomposing", weights.nnz, "cells") as task:
+        _, strengths, axes = randomized_svd(
+            weights, rank, n_iter=4, random_state=settings.seed % 2**32
+        )
+        task.advance(weights.nnz)
+    # A tiny corpus has fewer directions than were asked for. The rest stay zero.
+    vectors = np.zeros((len(lexicon.words), settings.dim), np.float32)
+    vectors[:, :rank] = axes.T * np.sqrt(strengths)
+    return Fit(spaces={"input": vectors})
+
+
+def _weigh(counts: sparse.csr_array) -> sparse.csr_array:
+    """Logarithmic counts times inverse passage frequency, with each passage at length one."""
+    passages_with = np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = np.log((counts.shape[0] + 1) / np.maximum(passages_with, 1)).astype(np.float32)
+    counts.data = np.log1p(counts.data) * rarity[counts.indices]
+    return normalize(counts, copy=False)

@@ -1,0 +1,28 @@
+"""The runs of text that LSA and LDA take as their documents."""
+
+import numpy as np
+
+from lexmap.corpus.corpus import Corpus
+
+_PASSAGE_TOKENS = 300
+_ENOUGH_DOCUMENTS = 100
+_ENOUGH_PASSAGES = 1000
+
+
+def passage_offsets(corpus: Corpus) -> np.ndarray:
+    """Where each passage starts, and then the number of tokens.
+
+    Long documents are cut, at the start of a sentence if one is near. These methods learn only
+    from how passages differ, so a short single book is cut more finely.
+    """
+    documents, sentences = corpus.document_offsets, corpus.sentence_offsets
+    lengths = np.diff(documents)
+    size = _PASSAGE_TOKENS
+    if len(lengths) < _ENOUGH_DOCUMENTS:
+        size = int(np.clip(documents[-1] // _ENOUGH_PASSAGES, 10, size))
+    pieces = np.maximum(np.rint(lengths / size).astype(np.int64), 1)
+    owners = np.repeat(np.arange(len(lengths)), pieces)
+    numbers = np.arange(len(owners)) - (np.cumsum(pieces) - pieces)[owners]
+    cuts = documents[owners] + numbers * lengths[owners] // pieces[owners]
+    following = sentences[np.searchsorted(sentences, cuts)]
+    return np.union1d(np.where(following - cuts <= max(size, 50), following, cuts), documents)

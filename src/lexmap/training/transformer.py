@@ -1,0 +1,105 @@
+"""Vectors from a pretrained sentence model. Nothing is trained."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lexmap import progress
+from lexmap.corpus.corpus import Corpus
+from lexmap.errors import LexmapError
+from lexmap.model.encoder import Encoder
+from lexmap.model.nearest import unit
+from lexmap.training.job import Fit, Job
+
+ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_MENTIONS_PER_TOPIC = 4
+_TOKENS_AROUND_MENTION = 12
+
+
+def fit(job: Job) -> Fit:
+    encoder = _choose_encoder(job)
+    words = job.lexicon.words
+    topic_texts = list(_topic_texts(job.corpus))
+    texts = [*words, *(text for group in topic_texts for text in group)]
+    with progress.track("encoding", sum(map(len, encoder.tokenize(texts))), "tokens") as task:
+        vectors = encoder.encode(texts, task.advance)
+    starts = np.cumsum([len(words), *map(len, topic_texts)])
+    word_rows, *groups = np.split(vectors, starts[:-1])
+    # A topic's title weighs as much as all its mentions together.
+    topics = [rows[0] + (rows[1:].mean(axis=0) if len(rows) > 1 else 0) for rows in groups]
+    return Fit(
+        spaces={"input": word_rows},
+        topic_vectors=unit(np.array(topics, np.float32).reshape(-1, vectors.shape[1])),
+        details={"encoder": encoder.to_json()},
+    )
+
+
+def _choose_encoder(job: Job) -> Encoder:
+    corpus, threads = job.corpus, job.settings.threads
+    if job.settings.encoder:
+        encoder = Encoder(str(job.settings.encoder), threads=threads)
+        if encoder.is_english and not _is_english(corpus, encoder):
+            progress.warn(
+                f"{encoder.name} knows only English, and this text is not English; "
+                "leave out --encoder to get a multilingual one"
+            )
+        return encoder
+    encoder = Encoder(ENGLISH_ENCODER, threads=threads)
+    if _is_english(corpus, encoder):
+        progress.note(f"encoding with {encoder.name}")
+        return encoder
+    encoder = Encoder(MULTILINGUAL_ENCODER, threads=threads)
+    progress.note(f"the text is not English, so encoding with {encoder.name}")
+    try:
+        encoder.encode(["test"])
+    except LexmapError as error:
+        raise LexmapError(
+            f"text that is not English needs a multilingual encoder, but {error}"
+        ) from error
+    return encoder
+
+
+def _is_english(corpus: Corpus, english: Encoder) -> bool:
+    """Whether most of the text is words that an English vocabulary holds whole.
+
+    The stated language alone is not trusted: most text has none, and some dumps state it wrongly.
+    """
+    language = corpus.analyser.language
+    if language and language.partition("-")[0] not in ("en", "simple"):
+        return False
+    words, counts = corpus.lexicon.words[:20_000], corpus.lexicon.counts[:20_000]
+    # Short words and numbers are in the vocabulary whatever their language.
+    telling = [n for n, w in enumerate(words) if (len(w) > 3 and w.isalpha()) or not w.isascii()]
+    is_known = english.knows_whole([words[n] for n in telling])
+    is_known &= np.array([words[n].isascii() for n in telling], bool)
+    needed = 0.35 if language else 0.65
+    return bool(counts[telling] @ is_known >= needed * counts[telling].sum())
+
+
+def _topic_texts(corpus: Corpus) -> Iterator[list[str]]:
+    """For each topic that was found: its title with its lead, or its title and some mentions."""
+    mentions = corpus.mentions
+    by_topic = np.argsort(mentions.topic, kind="stable")
+    bounds = np.searchsorted(mentions.topic[by_topic], np.arange(len(corpus.topics) + 1))
+    for number, topic in enumerate(corpus.topics):
+        if not topic.is_found:
+            continue
+        title = topic.key.replace("_", " ")
+        if topic.lead:
+            yield [f"{title}. {topic.lead}"]
+            continue
+        own = by_topic[bounds[number] : bounds[number + 1]]
+        spread = own[:: len(own) // _MENTIONS_PER_TOPIC or 1][:_MENTIONS_PER_TOPIC]
+        yield [title, *(_around(corpus, mention) for mention in spread)]
+
+
+def _around(corpus: Corpus, mention: int) -> str:
+    """A mention with the near part of its sentence."""
+    start, length = corpus.mentions.start[mention], corpus.mentions.length[mention]
+    sentence = np.searchsorted(corpus.sentence_offsets, start, side="right")
+    first = max(start - _TOKENS_AROUND_MENTION, corpus.sentence_offsets[sentence - 1])
+    last = min(start + length + _TOKENS_AROUND_MENTION, corpus.sentence_offsets[sentence])
+    forms = corpus.surfaces["form"]
+    return " ".join(forms[token].as_py() for token in corpus.tokens[first:last].tolist())

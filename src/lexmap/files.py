@@ -22,13 +22,30 @@ def open_binary(path: StrPath) -> BinaryIO:
 
 def read_text(path: StrPath) -> str:
     """A whole small file as text, whatever its encoding."""
-    import charset_normalizer
-
     with open_binary(path) as stream:
-        match = charset_normalizer.from_bytes(stream.read()).best()
-    if match is None:
+        text = decode(stream.read())
+    if text is None:
         raise LexmapError(f"{path} is not text; save it as UTF-8 text")
-    return str(match)
+    return text
+
+
+def decode(data: bytes) -> str | None:
+    """Bytes as text, or None if they are not text."""
+    encoding = encoding_of(data)
+    return data.decode(encoding, "replace").lstrip("\ufeff") if encoding else None
+
+
+def encoding_of(data: bytes) -> str | None:
+    text = data.decode("utf-8", "ignore")
+    valid_bytes = len(text.encode())
+    # A stray byte among many valid sequences is damage, and no sign of another encoding.
+    if 4 * (len(data) - valid_bytes) <= valid_bytes - len(text) and b"\0" not in data:
+        return "utf-8"
+    import chardet
+
+    eras = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
+    found = chardet.detect(data, encoding_era=eras, max_bytes=len(data), prefer_superset=True)
+    return found["encoding"]
 
 
 def fingerprint(paths: Iterable[StrPath]) -> list[tuple[str, int, int]]:

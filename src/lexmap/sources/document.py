@@ -76,6 +76,22 @@ def _batch(documents: list[Document]) -> pa.RecordBatch:
     return pa.record_batch(columns, schema=DOCUMENT_SCHEMA)
 
 
+def batch_of(**columns: pa.Array) -> pa.RecordBatch:
+    """Documents from whole columns. Those that are not given are empty."""
+    rows = len(columns["text"])
+    zeros = pa.py_buffer(bytes(4 * rows + 4))
+
+    def empty(kind: pa.DataType) -> pa.Array:
+        if pa.types.is_list(kind):
+            return pa.Array.from_buffers(
+                kind, rows, [None, zeros], children=[pa.nulls(0, kind.value_type)]
+            )
+        return pa.Array.from_buffers(kind, rows, [None] + [zeros] * (kind.num_buffers - 1))
+
+    arrays = [columns[f.name] if f.name in columns else empty(f.type) for f in DOCUMENT_SCHEMA]
+    return pa.RecordBatch.from_arrays(arrays, schema=DOCUMENT_SCHEMA)
+
+
 @dataclass
 class Findings:
     """What reading finds beside the documents."""
@@ -109,3 +125,7 @@ class Reading:
     """Where the input states it."""
     findings: Findings = field(default_factory=Findings)
     """What planning has found already."""
+    pretokenized: bool = False
+    """Whether each line is a sentence with spaces between its tokens."""
+    in_threads: bool = False
+    """Whether threads read the shards about as fast as processes, which take long to start."""

@@ -1,0 +1,88 @@
+"""Records from CSV and TSV files of any size."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from lexmap.sources.chunks import chunks, head
+from lexmap.sources.document import BATCH_BYTES, Findings
+from lexmap.sources.fields import no_text_field, text_name, texts_of
+from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.plain import Texts
+
+MAX_ROW_CHARACTERS = 32 << 20
+_SEPARATORS = "\t;,|"
+_TITLE_ROWS = 20
+
+
+def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
+    separator, skipped, header = _find_header(head(file).decode(), field)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    lines = islice(_lines(file), skipped + 1, None)
+    column = header.index(text_name(header, field) or "")
+    records, size = [], 0
+    for row in _rows(lines, separator):
+        if not any(row) or row == header:
+            continue
+        if (extra := len(row) - len(header)) > 0 and any(row[len(header) :]):
+            # The text was typed without quotes.
+            row[column : column + extra + 1] = [separator.join(row[column : column + extra + 1])]
+        records.append(dict(zip(header, row + [""] * -extra, strict=False)))
+        size += len(records[-1][header[column]]) + 100
+        if size >= BATCH_BYTES:
+            yield texts_of(file.name, records, field, findings)
+            records, size = [], 0
+    if records:
+        yield texts_of(file.name, records, field, findings)
+
+
+def _find_header(start: str, field: str | None) -> tuple[str, int, list[str]]:
+    """The separator, the number of lines above the header, and the header."""
+    lines = list(islice(io.StringIO(start, newline=None), _TITLE_ROWS))
+    readings = [
+        (separator, number, [cell.strip() for cell in _split(line, separator)])
+        for number, line in enumerate(lines)
+        for separator in _SEPARATORS
+    ]
+    headers = [reading for reading in readings if text_name(reading[2], field)]
+    if not headers:
+        raise no_text_field(max((names for *_, names in readings[:4]), key=len, default=[]), field)
+    return max(headers, key=lambda reading: (-reading[1], len(reading[2])))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _lines(file: SourceFile) -> Iterator[str]:
+    held = ""
+    for text in chunks(file, by_line=True):
+        *lines, held = io.StringIO(held + text.decode(), newline="").readlines()
+        if len(held) > MAX_ROW_CHARACTERS:
+            raise UnreadableError(f"a row is over {MAX_ROW_CHARACTERS >> 20} MB; save it as text")
+        yield from lines
+    yield held
+
+
+def _rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    """A quote that belongs to the text, as in `"Yes," she said`, never swallows other rows."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for row in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                taken.clear()
+                yield row
+            return
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            yield taken[0].rstrip("\r\n").split(separator)
+            taken.clear()

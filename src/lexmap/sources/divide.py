@@ -1,0 +1,97 @@
+"""Cutting whole files, records and articles into the documents that `--document` asks for."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lexmap.sources.document import DOCUMENT_SCHEMA, batch_of
+from lexmap.sources.lines import Lines, flags, offsets_of, recut
+
+_SPAN_COLUMNS = ("pages", "headings", "links")
+
+
+def divide(batch: pa.RecordBatch, unit: str) -> pa.RecordBatch:
+    """A row for each unit that has any text. A text without such units stays whole."""
+    texts = batch["text"]
+    bounds = offsets_of(texts)
+    cuts = _cuts(batch, unit)
+    pieces = pc.ascii_rtrim_whitespace(recut(texts, cuts))
+    lengths = np.diff(offsets_of(pieces))
+    kept = np.flatnonzero(lengths)
+    starts, ends = cuts[kept], cuts[kept] + lengths[kept]
+    rows = np.searchsorted(bounds, starts, side="right") - 1
+    is_first = starts == bounds[rows]
+
+    columns = {name: batch[name].take(rows) for name in ("title", "source", "url")}
+    columns["text"] = recut(pieces, np.append(offsets_of(pieces)[kept], offsets_of(pieces)[-1]))
+    columns["continues"] = pa.array(flags(batch["continues"])[rows] & is_first)
+    if len(batch["lead_terms"].flatten()):
+        terms = batch["lead_terms"].take(pa.array(rows, mask=~is_first))
+        columns["lead_terms"] = terms.fill_null([])
+    for name in _SPAN_COLUMNS:
+        if len(batch[name].flatten()):
+            columns[name] = _share_out(batch, name, starts, ends)
+    if unit == "section" and "headings" in columns:
+        columns["title"] = _section_titles(columns["headings"], columns["title"])
+    return batch_of(**columns)
+
+
+def _cuts(batch: pa.RecordBatch, unit: str) -> np.ndarray:
+    """Where each piece starts in the texts' data, and then the end."""
+    bounds = offsets_of(batch["text"])
+    if unit == "page":
+        return np.union1d(bounds, _positions(batch, "pages")[0])
+    if unit == "section":
+        starts, ends = _positions(batch, "headings")
+        # A heading straight after another stays with it.
+        return np.union1d(bounds, starts[starts > np.append(-3, ends[:-1]) + 2])
+    if unit == "file":
+        return bounds
+    lines = Lines(batch["text"])
+    if unit == "line":
+        return lines.offsets
+    is_gap = lines.is_blank.copy()
+    # The line feed that a continuing text starts with only ends the line before.
+    is_gap[lines.firsts[:-1][flags(batch["continues"])]] = False
+    opens = lines.before(is_gap, at_start=True) | ~lines.of_text(lines.has_paragraphs)
+    return lines.offsets[np.append(opens, True)]
+
+
+def _positions(batch: pa.RecordBatch, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and ends of a column's spans in the texts' data."""
+    spans = batch[name].flatten()
+    bases = np.repeat(offsets_of(batch["text"])[:-1], np.asarray(batch[name].value_lengths()))
+    return bases + np.asarray(spans.field("start")), bases + np.asarray(spans.field("end"))
+
+
+def _share_out(batch: pa.RecordBatch, name: str, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    """For each piece, the parts of the spans that lie in it."""
+    span_starts, span_ends = _positions(batch, name)
+    first = np.searchsorted(ends, span_starts, side="right")
+    counts = np.maximum(np.searchsorted(starts, span_ends) - first, 0)
+    spans = np.repeat(np.arange(len(counts)), counts)
+    pieces = first[spans] + np.arange(len(spans)) - (np.cumsum(counts) - counts)[spans]
+    order = np.argsort(pieces, kind="stable")
+    spans, pieces = spans[order], pieces[order]
+    return span_lists(
+        np.searchsorted(pieces, np.arange(len(starts) + 1)),
+        np.maximum(span_starts[spans], starts[pieces]) - starts[pieces],
+        np.minimum(span_ends[spans], ends[pieces]) - starts[pieces],
+        batch[name].flatten().field("label").take(spans),
+    )
+
+
+def span_lists(
+    offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray, labels: pa.Array
+) -> pa.Array:
+    """A column of spans, in which `offsets` says where each row's begin."""
+    kind = DOCUMENT_SCHEMA.field("headings").type
+    fields = [pa.array(starts, pa.int32()), pa.array(ends, pa.int32()), labels]
+    spans = pa.StructArray.from_arrays(fields, fields=list(kind.value_type))
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), spans, kind)
+
+
+def _section_titles(headings: pa.Array, titles: pa.Array) -> pa.Array:
+    offsets = np.asarray(headings.offsets)
+    last = pa.array(offsets[1:] - 1, mask=np.diff(offsets) == 0)
+    return pc.coalesce(headings.values.field("label").take(last), titles)

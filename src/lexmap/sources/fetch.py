@@ -1,0 +1,208 @@
+"""Files over HTTP: one connection at a time, resumed after a break, and verified."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from filelock import FileLock, Timeout
+
+import lexmap
+from lexmap import progress
+from lexmap.errors import LexmapError
+from lexmap.files import cache_folder
+
+RETRIES = urllib3.Retry(
+    total=12,
+    connect=1,
+    read=4,
+    other=0,
+    status=6,
+    backoff_factor=0.5,
+    status_forcelist=(429, 500, 502, 503, 504),
+    raise_on_status=False,
+)
+_TIMEOUT = urllib3.Timeout(connect=15, read=60)
+_ABSENT = (403, 404, 410)
+_MAX_PAGE_BYTES = 32 << 20
+_MAX_STALLS = 4
+_BREAKS = (
+    urllib3.exceptions.ProtocolError,
+    urllib3.exceptions.ReadTimeoutError,
+    urllib3.exceptions.SSLError,
+)
+
+
+class NetworkError(LexmapError):
+    """The server cannot be reached, or keeps refusing."""
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    size: int | None = None
+    checksum: tuple[str, str] | None = None
+    """The name of the hash function, and the digest in hexadecimal."""
+
+    @property
+    def name(self) -> str:
+        """Safe as a file's name, whatever the server called it."""
+        name = urlsplit(self.url).path.rpartition("/")[2]
+        return re.sub(r"[^\w.-]", "_", name).lstrip(".") or "download"
+
+
+def fetch(url: str) -> Path:
+    """The file at an address, downloaded only the first time."""
+    folder = cache_folder("downloads", "files", hashlib.sha256(url.encode()).hexdigest()[:16])
+    return save([Remote(url)], folder)[0]
+
+
+def read_page(url: str) -> bytes | None:
+    """A small file or a folder's listing, or None if the server has none."""
+    with _request("GET", url) as response:
+        return None if response.status in _ABSENT else response.read(_MAX_PAGE_BYTES)
+
+
+def probe(url: str) -> Remote | None:
+    """A file with its size, or None if the server has none."""
+    with _request("HEAD", url) as response:
+        size = response.headers.get("Content-Length", "")
+        if response.status in _ABSENT:
+            return None
+        return Remote(url, int(size) if size.isdigit() else None)
+
+
+def save(remotes: Sequence[Remote], folder: Path) -> list[Path]:
+    """Download the files that the folder lacks. Each gets its name only once it is verified."""
+    paths = [folder / remote.name for remote in remotes]
+    if all(path.exists() for path in paths):
+        return paths
+    with _locked(folder):
+        missing = {path: r for path, r in zip(paths, remotes, strict=True) if not path.exists()}
+        for path, remote in missing.items():
+            if not remote.checksum:  # Nothing would show that the file has changed since.
+                _partial(path).unlink(missing_ok=True)
+        total = sum(remote.size or 0 for remote in missing.values())
+        done = sum(_size(_partial(path)) for path in missing)
+        if total - done > (free := shutil.disk_usage(folder).free):
+            raise LexmapError(
+                f"the download needs {progress.abbreviate(total - done, 'bytes')}, but {folder} "
+                f"has {progress.abbreviate(free, 'bytes')} free; "
+                "free some space, or set LEXMAP_CACHE to a folder on another disk"
+            )
+        with progress.track("Downloading", total, "bytes", done=done) as task:
+            for path, remote in missing.items():
+                _transfer(remote, _partial(path), task)
+                _verify(remote, _partial(path))
+                _partial(path).replace(path)
+    return paths
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        progress.note(f"Waiting for another lexmap command, which is downloading to {folder}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _transfer(remote: Remote, partial: Path, task: progress.Task) -> None:
+    """Ask for the rest again whenever the connection drops, as long as that gets further."""
+    furthest, stalls = _size(partial), 0
+    while not remote.size or _size(partial) < remote.size:
+        try:
+            return _append(remote, partial, task)
+        except NetworkError as error:
+            if not isinstance(error.__cause__, _BREAKS) or stalls >= _MAX_STALLS:
+                raise
+            stalls = 0 if _size(partial) > furthest else stalls + 1
+            furthest = max(furthest, _size(partial))
+            time.sleep(RETRIES.backoff_factor * stalls)
+    return None
+
+
+def _append(remote: Remote, partial: Path, task: progress.Task) -> None:
+    have = _size(partial)
+    with _request("GET", remote.url, {"Range": f"bytes={have}-"} if have else {}) as response:
+        if response.status in _ABSENT:
+            raise LexmapError(f"{remote.url} answered {response.status}; check the address")
+        if response.status == 416:
+            return
+        # A server without ranges sends the whole file again.
+        resumes = response.status == 206
+        task.advance(0 if resumes else -have)
+        with partial.open("ab" if resumes else "wb") as stream:
+            while block := response.read1(1 << 20, decode_content=False):
+                stream.write(block)
+                task.advance(len(block))
+                if remote.size and stream.tell() > remote.size:
+                    return
+        if remote.size and _size(partial) < remote.size and response.length_remaining is None:
+            raise urllib3.exceptions.ProtocolError("the connection closed early")
+
+
+def _verify(remote: Remote, partial: Path) -> None:
+    if not remote.checksum:
+        return
+    function, expected = remote.checksum
+    with partial.open("rb") as stream:
+        found = hashlib.file_digest(stream, function).hexdigest()
+    if found != expected.lower():
+        partial.unlink()
+        raise LexmapError(
+            f"{remote.name} does not match its {function} checksum, and was deleted; "
+            "run the same command again, or try another --mirror"
+        )
+
+
+@contextmanager
+def _request(
+    method: str, url: str, headers: dict[str, str] | None = None
+) -> Iterator[urllib3.BaseHTTPResponse]:
+    contact = os.environ.get("LEXMAP_CONTACT") or "word and topic maps; no contact given"
+    headers = {"User-Agent": f"lexmap/{lexmap.__version__} ({contact})", **(headers or {})}
+    address = urlsplit(url)
+    is_direct = address.hostname in ("localhost", "127.0.0.1") or proxy_bypass(address.netloc)
+    pool = _pool(None if is_direct else getproxies().get(address.scheme))
+    remedy = "run the same command later to go on"
+    try:
+        with pool.request(
+            method, url, headers=headers, retries=RETRIES, timeout=_TIMEOUT, preload_content=False
+        ) as response:
+            if response.status >= 300 and response.status not in (*_ABSENT, 416):
+                raise NetworkError(f"{url} keeps answering {response.status}; {remedy}")
+            yield response
+    except urllib3.exceptions.HTTPError as error:
+        cause = "lost the connection to" if isinstance(error, _BREAKS) else "cannot reach"
+        reason = getattr(getattr(error, "reason", None), "__cause__", None)
+        detail = f" ({reason})" if reason else ""
+        raise NetworkError(f"{cause} {url}{detail}; check the network, and {remedy}") from error
+
+
+@functools.cache
+def _pool(proxy: str | None) -> urllib3.PoolManager:
+    return urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager()
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f"{path.name}.partial")
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

@@ -1,0 +1,146 @@
+"""Records from JSON Lines, and from JSON files."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from lexmap.sources.chunks import chunks, head, whole_text
+from lexmap.sources.document import BATCH_BYTES, Findings
+from lexmap.sources.fields import no_text_field, text_name, texts_of
+from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.plain import Texts
+
+MAX_JSON_BYTES = 64 << 20
+_LONG_LINE = 4 * BATCH_BYTES
+
+_STRING_FIELD = re.compile(rb'"([^"\\]{1,200})"\s*:\s*"')
+# Stops at the closing quote, or before an escape or a surrogate pair that a chunk's end cut.
+_STRING_BODY = re.compile(
+    rb'(?:[^"\\\n]++|\\[^u]|\\u(?![dD][89abAB]).{4}|\\u.{4}(?:\\u.{4}|(?=[^\\]|\\[^u])))*+'
+)
+# Group 1 is any escape but half a surrogate pair.
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+
+
+def is_one_value(file: SourceFile) -> bool:
+    """Whether a file is an array or an indented object, and not a record on each line."""
+    start = head(file)
+    return bool(re.match(rb"\s*(?:\[\s*\{|[\[{]\s*\n)", start))
+
+
+def read_json(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
+    value = _parse(whole_text(file, MAX_JSON_BYTES), first_line=1)
+    if isinstance(value, dict) and not text_name(value, field):
+        lists = [member for member in value.values() if isinstance(member, list)]
+        value = lists[0] if len(lists) == 1 else value
+    records = value if isinstance(value, list) else [value]
+    for start in range(0, len(records), 1000):
+        yield texts_of(file.name, records[start : start + 1000], field, findings)
+
+
+def read_jsonl(
+    file: SourceFile, start: int, stop: int | None, field: str | None, findings: Findings
+) -> Iterator[Texts]:
+    stream = _LineStream(chunks(file, start, stop, by_line=True))
+    lines_read = 0
+    while text := stream.whole_lines():
+        if stream.is_mid_line:
+            yield from _long_record(file, chain([text], stream.rest_of_line()), field)
+            lines_read += text.startswith(b"\n")
+            continue
+        lines = text.split(b"\n")
+        try:
+            records = list(map(orjson.loads, filter(None, lines)))
+        except orjson.JSONDecodeError:
+            records = _parse_each(lines, file, start, lines_read)
+        lines_read += len(lines) - 1
+        if records:
+            yield texts_of(file.name, records, field, findings)
+
+
+class _LineStream:
+    """Chunks as whole lines, but for a line too long to hold."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._ahead = next(pieces, b"")
+
+    @property
+    def is_mid_line(self) -> bool:
+        return self._ahead[:1] not in (b"", b"\n")
+
+    def whole_lines(self) -> bytes:
+        text = self._take()
+        while self.is_mid_line and len(text) < _LONG_LINE:
+            text += self._take()
+        if self.is_mid_line and (cut := text.rfind(b"\n")) > 0:
+            text, self._ahead = text[:cut], text[cut:] + self._ahead
+        return text
+
+    def rest_of_line(self) -> Iterator[bytes]:
+        while self.is_mid_line:
+            text, feed, rest = self._take().partition(b"\n")
+            self._ahead = feed + rest + self._ahead
+            yield text
+
+    def _take(self) -> bytes:
+        text, self._ahead = self._ahead, next(self._pieces, b"")
+        return text
+
+
+def _long_record(file: SourceFile, pieces: Iterator[bytes], field: str | None) -> Iterator[Texts]:
+    """The text of one record, piece by piece."""
+    first = next(pieces)
+    fields = {found[1].decode(): found.end() for found in _STRING_FIELD.finditer(first)}
+    if (name := text_name(fields, field)) is None:
+        raise no_text_field(fields, field)
+
+    def take(data: bytes, start: int = 0) -> tuple[str, bytes]:
+        end = _STRING_BODY.match(data, start).end()  # type: ignore[union-attr]
+        return _parse(f'"{data[start:end].decode()}"'), data[end:]
+
+    title = take(first, fields["title"])[0] if "title" in fields else ""
+    held, rest, continues = "", b"", False
+    for piece in chain([first[fields[name] :]], pieces):
+        if not rest.startswith(b'"'):
+            text, rest = take(rest + piece)
+            text = held + text
+            cut = max(text.rfind(" "), text.rfind("\n"))
+            cut = cut if cut > 0 else len(text)
+            yield Texts(file.name, [title], [text[:cut]], continues=continues)
+            held, continues = text[cut:], True
+    if not rest.startswith(b'"'):
+        raise UnreadableError("a long record ends in the middle of its text; get a whole copy")
+    yield Texts(file.name, [title], [held], continues=True)
+
+
+def _parse_each(lines: list[bytes], file: SourceFile, start: int, lines_read: int) -> list[Any]:
+    records = []
+    for number, line in enumerate(lines, lines_read + 1):
+        # Files that were joined may have a byte order mark on any line.
+        for text in line.decode().split("\r"):
+            if text := text.strip("\ufeff\x1a\0 \t,"):
+                try:
+                    records.append(_parse(text))
+                except UnreadableError:
+                    _parse(text, first_line=number + _line_feeds_before(file, start))
+    return records
+
+
+def _parse(text: str, first_line: int | None = None) -> Any:
+    """Python's own parser also takes what Python writes: NaN, and half a surrogate pair."""
+    try:
+        return json.loads(_ESCAPE.sub(lambda found: found[1] or " ", text), strict=False)
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1:,}" if first_line else "a record"
+        raise UnreadableError(f"{place} is not JSON ({error.msg}); mend or remove it") from None
+    except (RecursionError, ValueError):
+        raise UnreadableError("a record is nested too deeply, or has too long a number") from None
+
+
+def _line_feeds_before(file: SourceFile, offset: int) -> int:
+    return sum(text.count(b"\n") for text in chunks(file, 0, offset))

@@ -1,0 +1,169 @@
+"""From what a user typed to the files that it means, without reading them."""
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, fingerprint
+from lexmap.sources.download import download_source, is_download_name
+from lexmap.sources.formats import SourceFile
+from lexmap.storage.folder import MANIFEST
+
+_SKIPPED_NAMES = re.compile(
+    r"\..*|~\$.*|.*\.partial|__MACOSX|__pycache__|node_modules|Thumbs\.db|desktop\.ini", re.DOTALL
+)
+# A folder with one of these holds a result of ours or a Python environment.
+_FOREIGN_MARKS = {MANIFEST, "pyvenv.cfg"}
+_DUMP_INDEX = re.compile(r"-multistream-index\d*\.txt")
+_MAP_MARK = b'<meta name="generator" content="lexmap'
+
+
+@dataclass(frozen=True)
+class Located:
+    files: Sequence[SourceFile]
+    fingerprint: Any
+    """A JSON value that changes when the input does."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    pretokenized: bool = False
+
+    @cached_property
+    def dumps(self) -> list[Path]:
+        """The files that are MediaWiki dumps."""
+        candidates = [
+            file.path
+            for file in self.files
+            if file.suffix == ".xml" or (file.was_named and not file.suffix)
+        ]
+        if not candidates:
+            return []
+        from lexmap.sources.wikipedia.dump import is_dump
+
+        return [path for path in candidates if is_dump(path)]
+
+
+def locate(sources: StrPath | Iterable[StrPath], *, ignore: Iterable[object] = ()) -> Located:
+    """The files of paths, folders, globs and download names. Folders lose the `ignore`d paths."""
+    names = _as_names(sources)
+    ignored = {os.path.realpath(path) for path in ignore if isinstance(path, str | os.PathLike)}
+    unreadable: dict[str, str] = {}
+    found: dict[str, SourceFile] = {}
+    for name in names:
+        for file in _expand(name, ignored, unreadable):
+            found.setdefault(os.path.realpath(file.path), file)
+    files = [file for file in found.values() if not _DUMP_INDEX.search(file.path.name)]
+    if not files:
+        cause = "only the index of a dump" if found else "no files"
+        raise LexmapError(f"found {cause} in {', '.join(names[:3])}; name files with text")
+    return Located(_named_apart(files), fingerprint(file.path for file in files), unreadable)
+
+
+def _as_names(sources: Any) -> list[str]:
+    is_many = isinstance(sources, Iterable) and not isinstance(sources, str)
+    given = list(sources) if is_many else [sources]
+    if not given or not all(isinstance(source, str | os.PathLike) and source for source in given):
+        raise LexmapError("name files or folders to read; in Python, give text itself as texts=")
+    return [os.fspath(source) for source in given]
+
+
+def _expand(name: str, ignored: set[str], unreadable: dict[str, str]) -> Iterator[SourceFile]:
+    path = os.path.expanduser(name)
+    if os.path.isdir(path):
+        if os.path.exists(os.path.join(path, MANIFEST)):
+            raise LexmapError(f"{name} is a result of lexmap; name the files with the text")
+        yield from _walk(Path(path), "", ignored, unreadable)
+    elif os.path.isfile(path):
+        yield _source_file(Path(path), Path(path).name, was_named=True)
+    elif name == "-" or os.path.exists(path):
+        raise LexmapError(f"{name} is a pipe or device; save its text to a file first")
+    elif is_download_name(name):
+        yield from (_source_file(file, file.name, was_named=True) for file in download_source(name))
+    elif matches := sorted(glob.glob(path, recursive=True), key=_natural_order):
+        for match in map(Path, matches):
+            if _is_skipped(match, ignored) or any(map(_is_foreign, match.parents[:-1])):
+                continue
+            if match.is_file():
+                yield _source_file(match, match.name, was_named="." in Path(path).name)
+            elif "**" not in path:
+                yield from _walk(match, f"{match.name}/", ignored, unreadable)
+    else:
+        raise LexmapError(_explain_missing(name))
+
+
+def _explain_missing(name: str) -> str:
+    if re.match(r"https?://", name):
+        return f"{name} is an address; download it, and name the file"
+    if "\n" in name or len(name) > 255 or name.count(" ") > 5:
+        return f"there is no file {name[:60]!r}; in Python, give text itself as texts="
+    if re.search(r"[*?]", name):
+        return f"no file matches {name}; check the pattern"
+    return f"{name} does not exist; check the path"
+
+
+def _walk(
+    root: Path, prefix: str, ignored: set[str], unreadable: dict[str, str]
+) -> Iterator[SourceFile]:
+    def report(name: str, error: OSError) -> None:
+        unreadable[name] = f"{error.strerror}; check the file"
+
+    def walk(folder: Path, prefix: str) -> Iterator[SourceFile]:
+        # Links are followed, but no folder is entered twice.
+        if (real := os.path.realpath(folder)) in entered:
+            return
+        entered.add(real)
+        for name in sorted(os.listdir(folder), key=_natural_order):
+            path = folder / name
+            try:
+                if _is_skipped(path, ignored):
+                    continue
+                if path.is_dir():
+                    yield from walk(path, f"{prefix}{name}/")
+                elif path.is_file() or not path.exists():
+                    yield _source_file(path, prefix + name, was_named=False)
+            except OSError as error:
+                report(prefix + name, error)
+
+    entered: set[str] = set()
+    return walk(root, prefix)
+
+
+def _is_skipped(path: Path, ignored: set[str]) -> bool:
+    if _SKIPPED_NAMES.fullmatch(path.name) or (ignored and os.path.realpath(path) in ignored):
+        return True
+    if path.name.endswith(".html") and path.is_file():
+        with path.open("rb") as stream:
+            return _MAP_MARK in stream.read(2048)
+    return path.is_dir() and _is_foreign(path)
+
+
+def _is_foreign(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in _FOREIGN_MARKS)
+
+
+def _source_file(path: Path, name: str, *, was_named: bool) -> SourceFile:
+    # A name that the locale cannot decode holds surrogates, which cannot be stored.
+    printable = os.fsencode(name).decode("utf-8", "replace")
+    return SourceFile(path.absolute(), printable, path.stat().st_size, was_named)
+
+
+def _natural_order(name: str) -> tuple[list[str], str]:
+    """Sorts `lecture2` before `lecture10`, since the order of a course carries meaning."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [part.zfill(20) if number % 2 else part for number, part in enumerate(parts)], name
+
+
+def _named_apart(files: list[SourceFile]) -> list[SourceFile]:
+    """Files of one name, from several sources, also get the name of their folder."""
+    counts = Counter(file.name for file in files)
+    return [
+        replace(file, name=f"{file.path.parents[file.name.count('/')].name}/{file.name}")
+        if counts[file.name] > 1
+        else file
+        for file in files
+    ]

@@ -1,0 +1,73 @@
+"""Formats with markup give blocks of prose, which become one document for each file."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lexmap.sources.document import Document, Findings, Span
+from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.gutenberg import book_ranges, book_title
+
+_LIGATURES = dict(zip("ﬀﬁﬂﬃﬄﬅﬆ", ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True))
+_LIGATURE = re.compile(f"[{''.join(_LIGATURES)}]")
+# Control codes, and the private-use symbols that fonts have for bullets.
+_UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffc-\uffff]")
+_HAS_WORD = re.compile(r"[^\W_]")
+
+
+class Block(NamedTuple):
+    """A paragraph, bullet, table row or heading. A line feed within it ends a sentence."""
+
+    text: str
+    is_heading: bool = False
+    page: int | None = None
+
+
+def tidy(text: str) -> str:
+    """Single spaces, no ligatures, and only the lines that have a word."""
+    if not text.isascii():
+        text = _LIGATURE.sub(lambda found: _LIGATURES[found[0]], text).replace("\xad", "")
+    lines = _UNPRINTABLE.sub(" ", text).split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines if _HAS_WORD.search(line))
+
+
+def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> Document:
+    """One document, with a blank line between blocks."""
+    kept = [block._replace(text=text) for block in blocks if (text := tidy(block.text))]
+    document = _document(file, kept)
+    text = document.text.encode()
+    if (ranges := book_ranges(text)) is not None:
+        findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
+        document = _document(file, _within(kept, ranges))
+        document.title = book_title(text, ranges) or document.title
+    if not document.text:
+        raise UnreadableError("it has no text; if it holds pictures of text, run OCR on it first")
+    return document
+
+
+def _document(file: SourceFile, blocks: list[Block]) -> Document:
+    pages: dict[int, Span] = {}
+    headings = []
+    start = 0
+    for block in blocks:
+        end = start + len(block.text.encode())
+        if block.is_heading:
+            headings.append(Span(start, end, block.text.replace("\n", " ")))
+        if block.page is not None:
+            page_start = pages[block.page].start if block.page in pages else start
+            pages[block.page] = Span(page_start, end, str(block.page))
+        start = end + 2
+    text = "\n\n".join(block.text for block in blocks)
+    return Document(file.title, text, file.name, pages=list(pages.values()), headings=headings)
+
+
+def _within(blocks: list[Block], ranges: list[tuple[int, int]]) -> list[Block]:
+    kept = []
+    start = 0
+    for block in blocks:
+        data = block.text.encode()
+        inside = (data[max(begin - start, 0) : max(end - start, 0)] for begin, end in ranges)
+        if text := b"".join(inside).decode().strip():
+            kept.append(block._replace(text=text))
+        start += len(data) + 2
+    return kept

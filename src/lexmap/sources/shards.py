@@ -1,0 +1,94 @@
+"""Files, or ranges of them, that any worker can read."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import pyarrow as pa
+
+from lexmap.sources.delimited import read_csv
+from lexmap.sources.divide import divide
+from lexmap.sources.document import Document, Findings, Shard, batches
+from lexmap.sources.formats import SourceFile, reporting
+from lexmap.sources.jsonl import read_json, read_jsonl
+from lexmap.sources.plain import Texts, read_plain, text_batches
+from lexmap.sources.prose import assemble
+
+RECORD_FORMATS = ("jsonl", "json", "csv")
+# A format's library is imported only when a file needs it.
+MARKED_FORMATS = {
+    "html": "webpages:read_html",
+    "markdown": "markdown:read_markdown",
+    "notebook": "markdown:read_notebook",
+    "pdf": "pdf:read_pdf",
+    "pptx": "slides:read_pptx",
+    "docx": "office:read_docx",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    file: SourceFile
+    format: str
+    unit: str
+    start: int = 0
+    stop: int | None = None
+
+    @property
+    def size(self) -> int:
+        return (self.file.size if self.stop is None else self.stop) - self.start
+
+
+@dataclass(frozen=True)
+class FileShard:
+    parts: Sequence[Part]
+    text_field: str | None = None
+    pretokenized: bool = False
+    is_sole_file: bool = False
+    """Then a file that cannot be read is an error, since nothing else would go on."""
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
+        runs = groupby(self.parts, lambda part: (part.format in MARKED_FORMATS, part.unit))
+        for (is_marked, unit), parts in runs:
+            if is_marked:
+                documents = (found for part in parts for found in self._documents(part, findings))
+                yield from (divide(batch, unit) for batch in batches(documents))
+            else:
+                groups = (found for part in parts for found in self._texts(part, findings))
+                yield from text_batches(groups, unit, verbatim=self.pretokenized)
+
+    def _documents(self, part: Part, findings: Findings) -> Iterator[Document]:
+        module, _, function = MARKED_FORMATS[part.format].partition(":")
+        read = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        with reporting(part.file, None if self.is_sole_file else findings.unreadable):
+            yield assemble(part.file, read(part.file, findings), findings)
+
+    def _texts(self, part: Part, findings: Findings) -> Iterator[Texts]:
+        with reporting(part.file, None if self.is_sole_file else findings.unreadable):
+            if part.format == "text":
+                yield from read_plain(part.file, part.start, part.stop, findings)
+            elif part.format == "jsonl":
+                yield from read_jsonl(part.file, part.start, part.stop, self.text_field, findings)
+            else:
+                read = read_json if part.format == "json" else read_csv
+                yield from read(part.file, self.text_field, findings)
+
+
+@dataclass(frozen=True)
+class DividedShard:
+    """A dump's shard, with its articles cut into smaller units."""
+
+    whole: Shard
+    unit: str
+
+    @property
+    def size(self) -> int:
+        return self.whole.size
+
+    def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
+        return (divide(batch, self.unit) for batch in self.whole.read(findings))

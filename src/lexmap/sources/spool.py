@@ -1,0 +1,102 @@
+"""Texts from Python, written once to a temporary file that workers can read."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from lexmap.errors import LexmapError
+from lexmap.files import decode
+from lexmap.sources.formats import SourceFile
+from lexmap.sources.locate import Located
+
+_GROUP = 1000
+_FORMS = "give strings, lists of tokens, (title, text) tuples or dicts"
+
+
+@contextmanager
+def spooled(texts: Iterable[Any]) -> Iterator[Located]:
+    """Strings, token lists, (title, text) pairs or dicts. A generator is read only once."""
+    items = _items(texts)
+    first = list(islice(items, _GROUP))
+    are_pairs = all(map(_is_pair, first))
+    are_tokens = not are_pairs and _are_token_lists(first)
+    digest = hashlib.sha256(b"tokens" if are_tokens else b"text")
+    with tempfile.TemporaryDirectory(prefix="lexmap-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "texts.jsonl")
+        with path.open("wb") as stream:
+            for number, item in enumerate(chain(first, items)):
+                line = _line(item, number, are_pairs=are_pairs, are_tokens=are_tokens)
+                digest.update(line)
+                stream.write(line)
+        file = SourceFile(path, "texts", path.stat().st_size)
+        yield Located([file], digest.hexdigest(), pretokenized=are_tokens)
+
+
+def _items(texts: Any) -> Iterator[Any]:
+    if isinstance(texts, str):
+        return iter([texts])
+    if isinstance(texts, Mapping):
+        return iter([texts] if "text" in texts else texts.items())
+    if hasattr(texts, "to_dict") and hasattr(texts, "columns"):
+        return iter(texts.to_dict("records"))  # Iterating over a data frame gives column names.
+    if isinstance(texts, os.PathLike | bytes) or not isinstance(texts, Iterable):
+        raise LexmapError(f"texts= cannot be {type(texts).__name__}; {_FORMS}, or name a source")
+    return iter(texts)
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], str | list)
+
+
+def _is_list(item: Any) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes | Mapping)
+
+
+def _are_token_lists(items: list[Any]) -> bool:
+    """Lists of strings that mostly hold spaces are lists of sentences, yet to be split."""
+    if not all(_is_list(item) and hasattr(item, "__len__") for item in items):
+        return False
+    spaced = [len(str(token).split(None, 1)) > 1 for item in items for token in islice(item, 100)]
+    return 2 * sum(spaced) <= len(spaced)
+
+
+def _line(item: Any, number: int, *, are_pairs: bool, are_tokens: bool) -> bytes:
+    record: Any
+    try:
+        if isinstance(item, Mapping):
+            record = {str(name): value for name, value in item.items()}
+        elif are_pairs and _is_pair(item):
+            record = {"title": item[0], "text": _text(item[1], are_tokens=False)}
+        else:
+            record = {"text": _text(item, are_tokens=are_tokens)}
+        options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+        return orjson.dumps(record, default=str, option=options)
+    except TypeError as error:
+        raise LexmapError(
+            f"item {number + 1:,} of texts= cannot be read ({error}); {_FORMS}"
+        ) from error
+
+
+def _text(item: Any, *, are_tokens: bool) -> str | None:
+    if isinstance(item, str) or item is None:
+        return item
+    if isinstance(item, bytes):
+        return decode(item)
+    if isinstance(item, float) and item != item:
+        return None  # A data frame's missing value.
+    if not _is_list(item):
+        raise TypeError(f"it is {type(item).__name__}")
+    parts = list(item)
+    if not are_tokens:
+        return "\n".join(" ".join(part) if isinstance(part, list) else part for part in parts)
+    sentence = " ".join(parts)
+    if len(parts) == 1 or (sentence.count(" ") < len(parts) and "\n" not in sentence):
+        return sentence
+    return " ".join("_".join(token.split()) for token in parts)

@@ -1,0 +1,68 @@
+"""Joining the lines of hard-wrapped text, and leaving lists and one-line records alone."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lexmap.sources.lines import Lines, flags, offsets_of, recut
+
+BULLET = r"(?:[-*+–—•◦▪▫■□●○‣∙·▶►➢✓]\s|[•◦▪■●►]|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)]\s)"
+UNSPACED = "[\u0e00-\u0eff\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+
+_NEW_ITEM = rf"^(?:{BULLET}|[|#>]|[-=_*+]{{3}})"
+_SEPARATORS = pa.array(["\n", " ", ""])
+_WIDTHS = (20, 140)
+
+
+def unwrap(lines: Lines) -> pa.Array:
+    """The texts, with a paragraph of a wrapped one on a single line."""
+    wrapped = are_wrapped(lines)
+    if not wrapped.any():
+        return lines.texts
+    starts_item = flags(pc.match_substring_regex(lines.trimmed, _NEW_ITEM))
+    is_full = lines.lengths >= 0.7 * lines.of_text(_widths(lines))
+    runs_on = ~lines.ends_sentence & lines.after(flags(pc.utf8_is_lower(lines.initials)))
+    joins = _is_followed(lines) & ~lines.after(starts_item) & (is_full | runs_on)
+    # Neither a hyphen nor a script without spaces has a space after it.
+    is_tight = flags(pc.match_substring_regex(lines.endings, rf"(?:\pL-|{UNSPACED})$"))
+    separators = _SEPARATORS.take(joins * (1 + is_tight))
+    joined = pc.binary_join_element_wise(lines.trimmed, separators, "")
+    return pc.if_else(wrapped, recut(joined, offsets_of(joined)[lines.firsts]), lines.texts)
+
+
+def are_wrapped(lines: Lines) -> np.ndarray:
+    """For each text, whether a margin ends its lines."""
+    if len(lines) == len(lines.texts):
+        return np.zeros(len(lines), bool)
+    is_followed = _is_followed(lines)
+    is_open = is_followed & ~lines.ends_sentence & (lines.lengths >= 12)
+    is_lower = flags(pc.utf8_is_lower(lines.initials))
+    is_punctuated = _share(lines, lines.ends_sentence, among=~lines.is_blank) >= 0.02
+
+    # Records are independent, whereas a wrapped sentence goes on in lower case.
+    is_fresh = ~lines.is_blank & ~lines.before(is_followed & ~lines.ends_sentence)
+    lower_after_open = _share(lines, lines.after(is_lower), among=is_open)
+    runs_on = lower_after_open - _share(lines, is_lower, among=is_fresh) >= 0.4
+
+    # Without capitals, only the even margin tells.
+    widths = _widths(lines)
+    is_even = np.abs(lines.lengths - lines.of_text(widths)) <= 0.15 * lines.of_text(widths)
+    has_margin = (_share(lines, is_even, among=is_followed) >= 0.75) & (lines.total(is_open) >= 3)
+    has_margin &= (widths >= _WIDTHS[0]) & (widths <= _WIDTHS[1])
+
+    open_share = _share(lines, is_open, among=is_followed)
+    return is_punctuated & ((runs_on & (open_share >= 0.25)) | (has_margin & (open_share >= 0.5)))
+
+
+def _is_followed(lines: Lines) -> np.ndarray:
+    return ~lines.is_blank & lines.after(~lines.is_blank)
+
+
+def _widths(lines: Lines) -> np.ndarray:
+    """The usual length of a full line in each text. Long lines weigh more."""
+    lengths = lines.lengths * _is_followed(lines)
+    return lines.total(lengths**2) / np.maximum(lines.total(lengths), 1)
+
+
+def _share(lines: Lines, chosen: np.ndarray, *, among: np.ndarray) -> np.ndarray:
+    return lines.total(chosen & among) / np.maximum(lines.total(among), 1)

@@ -69,3 +69,8 @@ def walk(
                 fewest_guesses[prerequisite] = guesses
                 waiting.append(prerequisite)
     return reasons
+
+
+def ranks_of(values: np.ndarray) -> np.ndarray:
+    """Each value's place in rising order, with no ties."""
+    return np.argsort(np.argsort(values, kind="stable")).astype(np.int32)

@@ -34,7 +34,7 @@ class HierarchyOptions(Options):
     negative: Annotated[int, Between(1, 1000)] = 32
     """Unlinked topics that each edge is told apart from."""
     threads: Annotated[int | None, Between(1, 1024)] = None
-    """The default is one for each core on a large graph. One thread always gives the same result."""
+    """By default, a large graph gets one for each core. One gives the same result every time."""
     seed: Annotated[int, Between(0)] = 1
     """Seeds all random choices."""
 

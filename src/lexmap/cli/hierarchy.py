@@ -1,0 +1,57 @@
+"""`lexmap hierarchy` and `lexmap path`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import lexmap
+from lexmap import progress
+from lexmap.cli.common import FLAT, AsJson, Force, Out, print_json, print_table
+from lexmap.hierarchy.options import HierarchyOptions
+
+
+def hierarchy(
+    source: Annotated[str, Parameter(help="A corpus with topics, or a file of edges.")],
+    /,
+    *,
+    out: Out,
+    model: Annotated[
+        str | None, Parameter(help="A model whose topic vectors improve the guesses.")
+    ] = None,
+    options: Annotated[HierarchyOptions, FLAT] = HierarchyOptions(),
+    force: Force = False,
+) -> None:
+    """Learn which topics come before which."""
+    learned = lexmap.learn_hierarchy(source, model=model, out=out, force=force, **options.changed())
+    summary = learned.describe()
+    progress.note(
+        f"{out}: {summary['topics']:,} topics, with {summary['given_prerequisites']:,} given and "
+        f"{summary['suggested_prerequisites']:,} suggested prerequisites"
+    )
+
+
+def path(
+    hierarchy: Annotated[str, Parameter(help="A hierarchy, or the folder of a build.")],
+    topic: Annotated[str, Parameter(help="What you want to learn.")],
+    /,
+    *,
+    known: Annotated[
+        tuple[str, ...], Parameter(help="A topic that you know already. Repeat it for several.")
+    ] = (),
+    as_json: AsJson = False,
+) -> None:
+    """List what to learn before a topic, in order."""
+    from lexmap.hierarchy.hierarchy import load_hierarchy
+
+    steps = load_hierarchy(hierarchy).path(topic, known=known)
+    if as_json:
+        print_json([step._asdict() for step in steps])
+    elif not steps:
+        progress.note(f"there is nothing to learn, as {topic} is known")
+    else:
+        rows = [(*step[:5], _place(step.document, step.page)) for step in steps]
+        print_table(("step", "topic", "needed for", "confidence", "evidence", "read"), rows)
+
+
+def _place(document: str | None, page: str | None) -> str | None:
+    return f"{document}, p. {page}" if page else document

@@ -1,0 +1,139 @@
+"""Placing the nodes of a weighted graph in the Poincaré ball."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lexmap import progress
+from lexmap.cores import usable_cores
+from lexmap.hierarchy import ball
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.kernels.hyperbolic import Edges, Points, Visit, visit_nodes
+from lexmap.kernels.simd import aligned_zeros, padded_width
+
+_RATE = 0.5
+_ORDER_FORCE = 0.4
+_BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
+_FIRST_DEPTHS = (0.1, 4.0)
+_EDGES_FOR_A_THREAD = 50_000
+_COMPARISONS_AT_ONCE = 2_000_000
+
+
+class Embedding(NamedTuple):
+    vectors: np.ndarray
+    snapshots: dict[int, np.ndarray]
+    losses: list[float]
+    epochs: int
+
+
+def embed(
+    graph: sparse.csr_array,
+    options: HierarchyOptions,
+    *,
+    is_ordered: bool = False,
+    depths: np.ndarray | None = None,
+) -> Embedding:
+    """Bring each row's node nearer to its columns than to all other nodes.
+
+    If the graph is ordered, the columns also move nearer the centre. Given depths are kept.
+    """
+    random = np.random.default_rng(options.seed)
+    edges, points = _edges(graph), _start(graph, options, depths, random)
+    nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
+    epochs = options.epochs or max([_default_epochs(graph, depths), *options.snapshot_epochs])
+    threads = options.threads or min(usable_cores(), graph.nnz // _EDGES_FOR_A_THREAD + 1)
+    visits = [_visit(graph, options) for _ in range(threads)]
+    rounds = (graph.nnz + len(nodes) * options.negative) // (_COMPARISONS_AT_ONCE * threads) + 1
+    # Space grows like e ** ((dim - 1) * r), and a sharper softmax than that collapses it.
+    squarings = min(int(np.log2(options.dim - 1)), 2)
+    order_force = np.float32(_ORDER_FORCE * is_ordered)
+
+    def work(part: np.ndarray, visit: Visit, seed: int) -> tuple[float, int]:
+        rates = np.float32(rate), np.float32(rate * (depths is None))
+        return visit_nodes(
+            part, edges, points, visit, options.negative, squarings, *rates, order_force, seed
+        )
+
+    snapshots, losses = {}, []
+    with (
+        progress.track("embedding", graph.nnz * epochs, "edges") as task,
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        spread = pool.map if threads > 1 else map
+        for epoch in range(epochs):
+            is_burning_in = epoch + 1 <= epochs * _BURN_IN_SHARE
+            rate = _RATE * (1 - epoch / epochs) / (_BURN_IN_SLOWING if is_burning_in else 1)
+            random.shuffle(nodes)
+            totals = np.zeros(2)
+            for chunk in np.array_split(nodes, rounds):
+                seeds = random.integers(2**62, size=threads).tolist()
+                totals += np.sum(
+                    list(spread(work, np.array_split(chunk, threads), visits, seeds)), 0
+                )
+                task.advance(graph.nnz / rounds, loss=totals[0] / max(totals[1], 1))
+            losses.append(round(float(totals[0] / max(totals[1], 1)), 5))
+            if epoch + 1 in options.snapshot_epochs:
+                snapshots[epoch + 1] = _in_ball(points, options.dim, depths)
+    return Embedding(_in_ball(points, options.dim, depths), snapshots, losses, epochs)
+
+
+def _default_epochs(graph: sparse.csr_array, depths: np.ndarray | None) -> int:
+    """Small graphs can afford more, and directions alone settle sooner."""
+    return 100 if depths is not None else min(max(1_000_000 // graph.shape[0], 200), 1000)
+
+
+def _edges(graph: sparse.csr_array) -> Edges:
+    rows = np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
+    heaviest_first = np.lexsort((-graph.data, rows))
+    weights = graph.data[heaviest_first].astype(np.float64)
+    incoming = graph.tocsc()
+    return Edges(
+        graph.indptr.astype(np.int64),
+        graph.indices[heaviest_first].astype(np.uint32),
+        (weights / weights[graph.indptr[rows]]).astype(np.float32),
+        incoming.indptr.astype(np.int64),
+        incoming.indices.astype(np.uint32),
+    )
+
+
+def _start(
+    graph: sparse.csr_array,
+    options: HierarchyOptions,
+    depths: np.ndarray | None,
+    random: np.random.Generator,
+) -> Points:
+    """Hubs start near the centre, and nodes with the same hubs in similar directions."""
+    size = graph.shape[0]
+    shares = sparse.diags_array(1 / graph.max(axis=1).toarray().clip(1e-300)) @ graph
+    popularity = 1 + shares.sum(axis=0)
+    # A hub of most of the graph would only crowd everything to one side.
+    influence = np.where(popularity < size / 2, np.sqrt(popularity), 0.1)
+    seeds = random.normal(size=(size, options.dim)) * influence[:, None]
+    mixed = seeds + shares @ seeds
+    directions = aligned_zeros(size, padded_width(options.dim))
+    directions[:, : options.dim] = mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
+    if depths is None:
+        depths = np.interp(-np.log(popularity), (-np.log(popularity.max() + 1), 0), _FIRST_DEPTHS)
+    return Points(
+        directions.reshape(-1),
+        np.exp(depths).astype(np.float32),
+        (popularity**-0.5).astype(np.float32),
+        random.integers(size, size=(size, (options.negative + 1) // 2), dtype=np.uint32),
+    )
+
+
+def _visit(graph: sparse.csr_array, options: HierarchyOptions) -> Visit:
+    most = options.negative + int(np.diff(graph.indptr).max())
+    return Visit(
+        np.zeros(graph.shape[0], np.bool_),
+        np.zeros(padded_width(options.dim), np.float32),
+        np.zeros(most, np.uint32),
+        *np.zeros((5, most), np.float32),
+    )
+
+
+def _in_ball(points: Points, dim: int, depths: np.ndarray | None) -> np.ndarray:
+    directions = points.directions.reshape(len(points.heights), -1)[:, :dim]
+    return ball.points_at(directions, np.log(points.heights) if depths is None else depths)

@@ -1,0 +1,69 @@
+"""Sparse graphs whose rows are topics and whose columns are their prerequisites."""
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from lexmap.errors import LexmapError
+
+MOST_IMPLIED_EDGES = 20_000_000
+
+
+def make_graph(
+    size: int, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None = None
+) -> sparse.csr_array:
+    """Loops are dropped. Repeats add up their weights, or count once if there are none."""
+    values = (rows != columns) * (1.0 if weights is None else weights.astype(np.float64))
+    graph = sparse.csr_array((values, (rows, columns)), shape=(size, size))
+    graph.eliminate_zeros()
+    return graph.sign() if weights is None else graph
+
+
+def heaviest(graph: sparse.csr_array, count: int) -> sparse.csr_array:
+    """At most this many edges of each row."""
+    edges = graph.tocoo()
+    ranked = np.lexsort((-edges.data, edges.row))
+    kept = ranked[np.arange(len(ranked)) - graph.indptr[edges.row] < count]
+    return sparse.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), graph.shape)
+
+
+def study_order(graph: sparse.csr_array, depths: np.ndarray) -> np.ndarray:
+    """Each topic's place: after its prerequisites, else by depth. A cycle shares one place."""
+    count, group_of = connected_components(graph, connection="strong")
+    edges = graph.tocoo()
+    unlocks = make_graph(count, group_of[edges.col], group_of[edges.row])
+    unmet = np.bincount(unlocks.indices, minlength=count).tolist()
+    keys = (np.bincount(group_of, depths) / np.bincount(group_of)).tolist()
+    offsets, unlocked = unlocks.indptr.tolist(), unlocks.indices.tolist()
+    ready = sorted((keys[group], group) for group in range(count) if not unmet[group])
+    places = np.empty(count, np.int32)
+    for place in range(count):
+        _, group = heapq.heappop(ready)
+        places[group] = place
+        for later in unlocked[offsets[group] : offsets[group + 1]]:
+            unmet[later] -= 1
+            if not unmet[later]:
+                heapq.heappush(ready, (keys[later], later))
+    return places[group_of]
+
+
+def with_implied(graph: sparse.csr_array) -> sparse.csr_array:
+    """The transitive closure. An implied edge weighs as much as its topic's lightest."""
+    size = graph.shape[0]
+    places = study_order(graph, np.zeros(size))
+    edges = graph.tocoo()
+    needs = sparse.csr_array((edges.data, (places[edges.row], edges.col)), (places.max() + 1, size))
+    members, total = np.bincount(places), 0
+    reach: list[np.ndarray] = []
+    for place, direct in enumerate(np.split(needs.indices, needs.indptr[1:-1])):
+        further = [reach[earlier] for earlier in set(places[direct].tolist()) - {place}]
+        reach.append(np.unique(np.concatenate([direct, *further])))
+        if (total := total + len(reach[-1]) * int(members[place])) > MOST_IMPLIED_EDGES:
+            raise LexmapError(f"--closure gives over {MOST_IMPLIED_EDGES:,} edges; leave it out")
+    columns = [reach[place] for place in places]
+    rows = np.repeat(np.arange(size), [len(found) for found in columns])
+    lightest = np.full(size, np.inf)
+    np.minimum.at(lightest, edges.row, edges.data)
+    return make_graph(size, rows, np.concatenate(columns), lightest[rows]).maximum(graph)

@@ -1,0 +1,101 @@
+"""`lexmap.learn_hierarchy`: what it is given decides the method, and the result is stored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, fingerprint
+from lexmap.hierarchy.hierarchy import Hierarchy
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.options import flag, refuse_unknown
+from lexmap.storage.folder import open_folder, stored_kind
+from lexmap.storage.store import digest, store
+
+if TYPE_CHECKING:
+    from lexmap.corpus.corpus import Corpus
+    from lexmap.model.model import Model
+
+_Work = tuple[list[Any], Callable[[], Hierarchy]]
+"""What stands for the inputs, and what makes the hierarchy of them."""
+
+
+def learn_hierarchy(
+    source: "Corpus | StrPath",
+    /,
+    *,
+    model: "Model | StrPath | None" = None,
+    out: StrPath | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Hierarchy:
+    """Learn which topics come before which, from a corpus with topics or from a file of edges.
+
+    The topic vectors of a `model` improve the guesses. The options are those of `HierarchyOptions`.
+    """
+    from lexmap.corpus.corpus import Corpus
+
+    refuse_unknown(options, HierarchyOptions.names())
+    chosen = HierarchyOptions(**options)
+    if isinstance(source, Corpus):
+        inputs, make = _corpus_work(source, model, chosen)
+    elif Path(source).is_file():
+        inputs, make = _edge_work(Path(source), model, chosen)
+    elif Path(source).is_dir() and not stored_kind(source):
+        raise LexmapError(
+            f"{source} is not a corpus; read it first with: lexmap corpus {source} --topics auto"
+        )
+    else:
+        inputs, make = _corpus_work(Corpus(open_folder(source, "corpus")), model, chosen)
+    recipe = chosen.changed() | {"inputs": digest(inputs)}
+    for name in ("labels", "threads"):
+        recipe.pop(name, None)
+    if out is None:
+        return replace(make(), recipe=recipe)
+    folder = store(out, "hierarchy", recipe, lambda draft: make().write(draft), force=force)
+    return Hierarchy.read(folder)
+
+
+def _edge_work(path: Path, model: object, options: HierarchyOptions) -> _Work:
+    given = ["model"] * (model is not None) + [*options.changed()]
+    _refuse({"model", "method", "labels"}.intersection(given), "a corpus, not an edge file")
+
+    def make() -> Hierarchy:
+        from lexmap.hierarchy.taxonomy import from_edges
+
+        return from_edges(path, options)
+
+    return fingerprint([path]), make
+
+
+def _corpus_work(
+    corpus: "Corpus", given_model: "Model | StrPath | None", options: HierarchyOptions
+) -> _Work:
+    from lexmap.model.loading import load_model
+
+    if not options.labels:
+        _refuse({"edges"} & options.changed().keys(), "an edge file or --labels")
+    _refuse({"closure"} & options.changed().keys(), "an edge file, not a corpus")
+    if (found := sum(topic.is_found for topic in corpus.topics)) < 2:
+        raise LexmapError(
+            f"a hierarchy needs two topics or more, and the corpus has {found}; "
+            "make it again with --topics auto, or with a list of topics that the text names"
+        )
+    is_published = options.method == "cooccurrence"
+    model = None if given_model is None or is_published else load_model(given_model)
+
+    def make() -> Hierarchy:
+        from lexmap.hierarchy.corpus_methods import from_cooccurrence, from_signals
+
+        if is_published:
+            return from_cooccurrence(corpus, options)
+        return from_signals(corpus, model, options)
+
+    labels = fingerprint([options.labels] if options.labels else [])
+    return [corpus.identity, model and model.identity, labels], make
+
+
+def _refuse(names: set[str], use: str) -> None:
+    if names:
+        raise LexmapError(f"{flag(min(names))} is for {use}; leave it out")

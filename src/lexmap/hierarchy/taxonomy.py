@@ -1,0 +1,41 @@
+"""A hierarchy from a graph that is given."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lexmap.errors import LexmapError
+from lexmap.hierarchy import ball
+from lexmap.hierarchy.assembly import assemble, edge_lengths, inward_links
+from lexmap.hierarchy.embedding import embed
+from lexmap.hierarchy.graphs import make_graph, study_order, with_implied
+from lexmap.hierarchy.hierarchy import Hierarchy
+from lexmap.hierarchy.links import GIVEN, make_links, ranks_of
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.hierarchy.pairs import read_pairs
+from lexmap.topics.topic import Topic
+
+
+def from_edges(path: Path, options: HierarchyOptions) -> Hierarchy:
+    pairs = read_pairs(path, options.edges)
+    kept = pairs.is_confirmed
+    weights = None if pairs.weights is None else pairs.weights[kept]
+    graph = make_graph(len(pairs.names), pairs.topics[kept], pairs.prerequisites[kept], weights)
+    if not graph.nnz:
+        raise LexmapError(f"{path} has no edge between two topics; add some, or mark some with yes")
+    if pairs.is_ordered:
+        full = with_implied(graph) if options.closure else graph
+        embedding = embed(full, options, is_ordered=True)
+        order = study_order(graph, ball.depths_of(embedding.vectors))
+        nearest_first = np.argsort(edge_lengths(graph, embedding.vectors), kind="stable")
+        links = make_links(*graph.tocoo().coords, GIVEN)[nearest_first]
+    elif options.closure:
+        raise LexmapError(f"--closure needs an order, and {path} gives none; add --edges")
+    else:
+        graph = graph.maximum(graph.T) if weights is None else graph + graph.T
+        embedding = embed(graph, options)
+        order = ranks_of(ball.depths_of(embedding.vectors))
+        links = inward_links(graph, embedding.vectors, order)
+    details = {"method": "edges" if pairs.is_ordered else "graph"}
+    entries = [Topic(name) for name in pairs.names]
+    return assemble(embedding, options, details, links, entries=entries, order=order)

@@ -121,6 +121,7 @@ def test_the_sheet_with_the_header_is_read(tmp_path):
         {"topic": "Rome", "id": "12"},
         {"topic": "1984", "id": ""},
     ]
+    assert read_rows(tmp_path / "book.xlsx")[-1] == ["", "1984"]
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ Rows = list[list[str]]
 def read_rows(path: StrPath, separator: str | None = None) -> Rows:
     """The rows of a CSV, TSV or xlsx file, with cells stripped and empty rows left out.
 
-    Of a workbook, it is the first sheet that is not empty.
+    Of a workbook, it is the sheet with the most rows.
     """
     if _is_workbook(path):
-        return next(filter(None, map(_tidy, workbooks.read_sheets(path, MAX_BYTES))), [])
+        return max(map(_tidy, workbooks.read_sheets(path, MAX_BYTES)), key=len, default=[])
     lines, declared = _read_lines(path)
     return _tidy(_split(lines, separator or declared or _likeliest_separator(lines)))
 
@@ -65,6 +65,11 @@ def read_records(
                 if row != rows[start]
             ]
     return None
+
+
+def sniff_delimiter(sample: str) -> str:
+    """The separator of a table that starts with this text."""
+    return _likeliest_separator(io.StringIO(sample, newline=None).readlines())
 
 
 def parse_number(cell: str) -> float | None:

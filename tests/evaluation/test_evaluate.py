@@ -98,7 +98,7 @@ CAPITALS = {
         "poland + capital = warsaw\nfrance + capital = c++",
         "Poland+capital=Warsaw\n\nc++ + capital = paris",
         "My sums\nwarsaw - poland + france = paris\nwarsaw − capital = paris",
-        "a;b;c;d\npoland;warsaw;france;paris\npoland;warsaw;france;c++",
+        "id;D;A;B;C\n1;paris;poland;warsaw;france\n2;c++;poland;warsaw;france",
         "section,a,b,c,d\nx,poland,warsaw,france,paris\nx,poland,warsaw,france,france",
         "# note\npoland : warsaw :: france : paris\npoland\twarsaw\tfrance\tcapital",
     ],

@@ -126,7 +126,7 @@ def test_a_rating_that_excel_turned_into_a_date_is_refused(tmp_path):
     for row in [["word1", "word2", "rating"], ["a", "b", 3], ["c", "d", datetime.date(2027, 5, 7)]]:
         book.active.append(row)
     book.save(tmp_path / "sheet.xlsx")
-    with pytest.raises(LexmapError, match="2027-05-07.* for c and d"):
+    with pytest.raises(LexmapError, match=r"2027-05-07.* for c and d"):
         read_sheet(tmp_path / "sheet.xlsx")
 
 

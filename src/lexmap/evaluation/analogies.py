@@ -36,7 +36,7 @@ class AnalogyScore(Coverage):
     sections: list[Section]
 
 
-class AnalogyExam(Exam):
+class AnalogyExam(Exam[Model]):
     kind = "analogies"
     fewest = 1
 

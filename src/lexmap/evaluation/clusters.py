@@ -18,7 +18,7 @@ from lexmap.model.nearest import unit
 
 DEFAULT_LIMIT = 1000
 
-Sizes: TypeAlias = bool | int | str | Iterable[int]
+Sizes: TypeAlias = bool | int | str | Iterable[int] | None
 
 _DEFAULT_SIZES = range(2, 11)
 _MOST_SIZES = 1000
@@ -38,7 +38,7 @@ class ClusterScore(Coverage):
     """The keys of each of the k clusters, the most central first."""
 
 
-class ClusterExam(Exam):
+class ClusterExam(Exam[Model]):
     kind = "clusters"
     name = "silhouette"
 
@@ -106,6 +106,8 @@ def commonest_keys(model: Model, only: Only, limit: int | None) -> list[str]:
 def parse_sizes(given: Sizes) -> list[int]:
     """The values of k in `True`, `8`, `range(2, 11)`, `"2-10"` or `"5,10,20"`."""
     sizes: list[int] = []
+    if given is None or given is False:
+        return sizes
     if given is True:
         sizes += _DEFAULT_SIZES
     elif isinstance(given, Iterable) and not isinstance(given, str):

@@ -14,11 +14,11 @@ from lexmap.evaluation.analogies import AnalogyScore
 from lexmap.evaluation.clusters import ClusterExam, ClusterScore, Sizes, commonest_keys, parse_sizes
 from lexmap.evaluation.exam import Exam
 from lexmap.evaluation.groups import GroupScore
-from lexmap.evaluation.objectives import Sets, locate_sets, read_exams
+from lexmap.evaluation.objectives import Sets, locate_sets, read_exam
 from lexmap.evaluation.options import ScoreOptions
 from lexmap.evaluation.pairs import Agreement, PairExam, PairScore
 from lexmap.model.loading import load_model
-from lexmap.model.model import Model, Space
+from lexmap.model.model import Space
 from lexmap.options import refuse_unknown
 
 
@@ -43,7 +43,7 @@ def evaluate(
     *things: Any,
     pairs: Sets = None,
     analogies: Sets = None,
-    clusters: Sizes | None = None,
+    clusters: Sizes = None,
     groups: Sets = None,
     prerequisites: Sets = None,
     vectors: Space | None = None,
@@ -53,28 +53,32 @@ def evaluate(
 
     `pairs`, `analogies`, `groups` and `prerequisites` each take a file or a list of files, and
     the first two also names such as `ws353`. `clusters` takes True or the values of k.
-    The other options are `only` and `limit`.
+    The other options are `only`, `limit` and `edges`.
     """
     refuse_unknown(options, ScoreOptions.names())
     chosen, labelled = ScoreOptions.of(options), _labelled(things)
-    exams = read_exams(pairs, analogies, groups, chosen.only, chosen.limit)
-    sizes = [] if clusters is None or clusters is False else parse_sizes(clusters)
-    result = Evaluation(prerequisites=_score_hierarchies(labelled, prerequisites))
+    sets = locate_sets(pairs=pairs, analogies=analogies, groups=groups, prerequisites=prerequisites)
+    exams, sizes = [read_exam(*located, chosen) for located in sets], parse_sizes(clusters)
     if not exams and not sizes:
-        if result.prerequisites:
-            return result
         raise LexmapError(
             "nothing to score against; give --pairs, --analogies, --clusters, --groups "
             "or --prerequisites"
         )
-    models = {label: load_model(thing, vectors) for label, thing in labelled.items()}
-    for model in models.values():
-        model.span(chosen.only)  # Refuses `only="topics"` for a model that has none.
-    if sizes:
-        only = chosen.only or "words"
-        keys = commonest_keys(next(iter(models.values())), only, chosen.limit)
-        exams.append(ClusterExam(keys, sizes, only))
-    _sit(exams, models, result)
+    result = Evaluation()
+    if of_hierarchies := [exam for exam in exams if exam.kind == "prerequisites"]:
+        from lexmap.hierarchy.hierarchy import load_hierarchy
+
+        hierarchies = {label: load_hierarchy(thing) for label, thing in labelled.items()}
+        _sit(of_hierarchies, hierarchies, result)
+    if (of_models := [exam for exam in exams if exam not in of_hierarchies]) or sizes:
+        models = {label: load_model(thing, vectors) for label, thing in labelled.items()}
+        for model in models.values():
+            model.span(chosen.only)  # Refuses `only="topics"` for a model that has none.
+        if sizes:
+            only = chosen.only or "words"
+            keys = commonest_keys(next(iter(models.values())), only, chosen.limit)
+            of_models.append(ClusterExam(keys, sizes, only))
+        _sit(of_models, models, result)
     return result
 
 
@@ -98,10 +102,10 @@ def _labelled(things: Iterable[Any]) -> dict[str, Any]:
     return labelled
 
 
-def _sit(exams: list[Exam], models: dict[str, Model], result: Evaluation) -> None:
+def _sit(exams: list[Exam], models: dict[str, Any], result: Evaluation) -> None:
     covers = [{label: exam.covered(model) for label, model in models.items()} for exam in exams]
     commons = [np.flatnonzero(np.all(list(covered.values()), axis=0)) for covered in covers]
-    who = "the model covers" if len(models) == 1 else "all the models cover"
+    who = f"{next(iter(models))} covers" if len(models) == 1 else "together they cover"
     for exam, covered, items in zip(exams, covers, commons, strict=True):
         if len(items) < exam.fewest:
             problem = exam.too_few(who, len(items))
@@ -113,17 +117,3 @@ def _sit(exams: list[Exam], models: dict[str, Model], result: Evaluation) -> Non
             getattr(result, exam.kind).append(exam.report(model, label, items, covered[label]))
         if isinstance(exam, PairExam) and len(exam.sheet.raters) > 1:
             result.agreement.append(exam.agreement())
-
-
-def _score_hierarchies(labelled: dict[str, Any], prerequisites: Sets) -> list[dict[str, Any]]:
-    if not (golds := locate_sets(prerequisites, "prerequisites")):
-        return []
-    from lexmap.evaluation.prerequisites import score_prerequisites
-    from lexmap.hierarchy.hierarchy import load_hierarchy
-
-    hierarchies = {label: load_hierarchy(thing) for label, thing in labelled.items()}
-    return [
-        {"hierarchy": label, "set": name, **score_prerequisites(hierarchy, path)}
-        for name, path in golds
-        for label, hierarchy in hierarchies.items()
-    ]

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from lexmap.model.model import Model
+Thing = TypeVar("Thing")
+"""What is scored: a model, or a hierarchy."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,27 +21,28 @@ class Coverage:
     """`covered` as a share of `total`."""
 
 
-class Exam(ABC):
+class Exam(ABC, Generic[Thing]):
     """A list of items, of which each model covers some and gives a number for each of those."""
 
     kind: ClassVar[str]
     """The option that asks for it, and the part of the `Evaluation` that reports it."""
     fewest: ClassVar[int] = 3
     """With fewer items, a score means nothing."""
+    remedy = "use a set in the text's language and subject, or a lower --min-count"
     name: str
     keys: list[str]
     """The words and topics that the items name."""
 
     @abstractmethod
-    def covered(self, model: Model) -> np.ndarray:
+    def covered(self, model: Thing, /) -> np.ndarray:
         """Whether the model can answer each item."""
 
     @abstractmethod
-    def answer(self, model: Model, items: np.ndarray) -> np.ndarray:
+    def answer(self, model: Thing, items: np.ndarray, /) -> np.ndarray:
         """A number for each of these items, which the model covers."""
 
     @abstractmethod
-    def report(self, model: Model, label: str, items: np.ndarray, covered: np.ndarray) -> Any:
+    def report(self, model: Thing, label: str, items: np.ndarray, covered: np.ndarray, /) -> Any:
         """The model's score on these items, with its details."""
 
     def score(self, answers: np.ndarray, items: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -55,8 +57,7 @@ class Exam(ABC):
     def too_few(self, who: str, count: int) -> str:
         return (
             f"{who} {'only ' * bool(count)}{count} of the items in {self.name}, whose first keys "
-            f"are {', '.join(self.keys[:4])}; use a set in the model's language and subject, "
-            "or train with a lower --min-count"
+            f"are {', '.join(self.keys[:4])}; {self.remedy}"
         )
 
 

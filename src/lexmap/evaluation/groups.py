@@ -1,5 +1,6 @@
 """The share of each topic's ten nearest topics that are in its group."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,15 +27,15 @@ class GroupScore(Coverage):
     """The share within each group, the largest group first."""
 
 
-class GroupExam(Exam):
+class GroupExam(Exam[Model]):
     kind = "groups"
 
     def __init__(self, name: str, path: StrPath, only: Only) -> None:
         self.name, self.only = name, only
         self.column, members = _read_groups(path)
         self.keys = list(members)
-        spellings = {fold(group): group for group in reversed(members.values())}
-        self.groups = np.array([spellings[fold(group)] for group in members.values()])
+        spellings = {_folded(group): group for group in reversed(members.values())}
+        self.groups = np.array([spellings[_folded(group)] for group in members.values()])
 
     def covered(self, model: Model) -> np.ndarray:
         rows = self._rows(model)
@@ -72,6 +73,10 @@ class GroupExam(Exam):
         return model.rows(self.keys, only)
 
 
+def _folded(group: str) -> str:
+    return fold(unicodedata.normalize("NFKC", group)).rstrip(".")
+
+
 def _read_groups(path: StrPath) -> tuple[str, dict[str, str]]:
     """What the keys' column is called, and each key's group. A repeated key keeps its first."""
     for column in ("topic", "word", "key"):
@@ -85,7 +90,7 @@ def _read_groups(path: StrPath) -> tuple[str, dict[str, str]]:
     members: dict[str, str] = {}
     for key, group in filter(all, rows):
         members.setdefault(key, group)
-    if len(set(map(fold, members.values()))) < 2:
+    if len(set(map(_folded, members.values()))) < 2:
         raise LexmapError(
             f"{path} does not sort keys into two or more groups; "
             "give it a topic (or word) column and a group column"

@@ -12,6 +12,8 @@ class ScoreOptions(Options):
     """Read every key as a topic, or as a word. Clusters are of words unless this says topics."""
     limit: Annotated[int | None, Between(3)] = None
     """How many of the commonest keys take part: 300,000 in analogies and 1,000 in clusters."""
+    edges: Literal["child-parent", "parent-child"] | None = None
+    """The order of the columns in a file of prerequisites that has no header."""
 
 
 @dataclass(frozen=True, kw_only=True)

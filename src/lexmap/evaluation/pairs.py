@@ -44,7 +44,7 @@ class Agreement:
     """Each rater's Spearman with the mean of the others: what a person scores on this sheet."""
 
 
-class PairExam(Exam):
+class PairExam(Exam[Model]):
     kind = "pairs"
 
     def __init__(self, name: str, sheet: Sheet, only: Only) -> None:

@@ -10,7 +10,8 @@ from lexmap.tables import read_rows
 _SPACED_SIGN = re.compile(r"\s+([-+−–])\s+")
 _TIGHT_SIGN = re.compile(r"\s*([-+−–])\s*")
 _PROPORTION = re.compile(r"([^:]+):([^:]+)::([^:]+):([^:]+)")
-_COLUMN_NAME = re.compile(r"(word|term|topic)?[\W_]*[a-d1-4]|answer|expected|section", re.I)
+_COLUMN_NAME = re.compile(r"(?:word|term|topic)?[\W_]*([a-d1-4])|answer|expected")
+_PLACES = dict(zip("abcd1234", [0, 1, 2, 3] * 2, strict=True))
 
 
 class Question(NamedTuple):
@@ -24,20 +25,19 @@ class Question(NamedTuple):
 
 def read_questions(path: StrPath) -> list[Question]:
     questions: list[Question] = []
-    section, section_column = "", None
+    section, columns = "", None
     for row in read_rows(path):
         cells = [cell for cell in row if cell]
         if cells[0].startswith("#"):
             continue
         if cells[0].startswith(":"):
             section = " ".join(cells).lstrip(": ")
-        elif not questions and len(cells) > 3 and all(map(_COLUMN_NAME.fullmatch, cells)):
-            names = [cell.casefold() for cell in row]
-            section_column = names.index("section") if "section" in names else None
+        elif not questions and (named := _named_columns(row)):
+            columns = named
         else:
-            if section_column is not None and section_column < len(row):
-                section = row.pop(section_column)
-                cells = [cell for cell in row if cell]
+            if columns and len(cells) > 1:
+                picked = [row[at] if at < len(row) else "" for at in columns]
+                cells, section = list(filter(None, picked[:4])), "".join(picked[4:]) or section
             if question := _parse(section, cells):
                 questions.append(question)
             elif questions:  # Above the first question, it is a title.
@@ -45,6 +45,17 @@ def read_questions(path: StrPath) -> list[Question]:
     if not questions:
         raise _not_a_question(path, "no question")
     return questions
+
+
+def _named_columns(row: list[str]) -> list[int] | None:
+    """If the row is a header: the columns of a, b, c and d, and of the section if it has one."""
+    names = [cell.casefold() for cell in row]
+    matches = enumerate(map(_COLUMN_NAME.fullmatch, names))
+    columns = {_PLACES[match[1] or "d"]: at for at, match in matches if match}
+    if len(columns) < 4:
+        return None
+    sections = [at for at, name in enumerate(names) if name in ("section", "category")]
+    return [columns[place] for place in range(4)] + sections[:1]
 
 
 def _parse(section: str, cells: list[str]) -> Question | None:

@@ -94,9 +94,9 @@ def _sort_columns(
     first, *later = columns
     for at in sorted(columns, key=lambda at: not _MEAN.search(names[at])):
         others = [other for other in columns if other != at]
-        if len(others) > 1 and _is_mean(columns[at], [columns[other] for other in others]):
-            if _MEAN.search(names[at]) or not _is_in_steps(columns[at]):
-                return at, others
+        may_be_mean = len(others) > 1 and (_MEAN.search(names[at]) or not _is_in_steps(columns[at]))
+        if may_be_mean and _is_mean(columns[at], [columns[other] for other in others]):
+            return at, others
         if _MEAN.search(names[at]):
             return at, []
     # Rare Words: a mean, and then ratings by people who differ from row to row.

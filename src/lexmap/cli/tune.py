@@ -1,0 +1,118 @@
+"""The command `tune`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import lexmap
+from lexmap.cli.building import Reading, Sources
+from lexmap.cli.common import FLAT, AsJson, Force, Out, print_json, print_table
+from lexmap.cli.evaluation import Objectives, show_interval
+from lexmap.corpus.options import CorpusOptions
+from lexmap.evaluation.options import ScoreOptions
+
+if TYPE_CHECKING:
+    from lexmap.pipeline.tuning.result import Trial, Tuning
+
+
+def tune(
+    sources: Annotated[Sources, Parameter(help="A corpus, or sources to read as one.")],
+    /,
+    *,
+    out: Out,
+    grid: Annotated[list[str] | None, Parameter(metavar="OPTION=A,B")] = None,
+    objectives: Annotated[Objectives, FLAT, Parameter(group="Objective")] = Objectives(),
+    scoring: Annotated[ScoreOptions, FLAT, Parameter(group="Objective")] = ScoreOptions(),
+    reading: Reading = CorpusOptions(),
+    fixed_window: bool = False,
+    force: Force = False,
+    as_json: AsJson = False,
+    **shared: Annotated[str, Parameter(metavar="VALUE")],
+) -> None:
+    """Try a grid of options and keep the best model.
+
+    Parameters
+    ----------
+    grid
+        Values to try, such as `method=cbow,glove`, `glove.dim=50,100` or `stem=yes,no`.
+        Repeat it for each option.
+    fixed_window
+        As in `train`, for every trial that has it.
+    shared
+        Any other option of `train`, or with `--prerequisites` of `hierarchy`, for every trial
+        that has it.
+    """
+    keywords = {"from_" if name == "from" else name: value for name, value in shared.items()}
+    keywords |= {"fixed_window": True} if fixed_window else {}
+    keywords |= objectives.keywords() | scoring.changed() | reading.changed()
+    result = lexmap.tune(sources, out, grid=grid, force=force, **keywords)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _show_trials(result.trials)
+        _show_cross(result.trials)
+        _show_verdict(result)
+
+
+def _show_trials(trials: list["Trial"]) -> None:
+    sets = list(trials[0].scores) if len(trials[0].scores) > 1 else []
+    rows = [
+        [
+            *(trial.rank, trial.label, trial.score, show_interval(trial.interval)),
+            *map(trial.scores.get, sets),
+            trial.coverage and f"{trial.coverage:.0%}",
+            trial.seconds,
+            _remark(trial),
+        ]
+        for trial in trials
+    ]
+    print_table(["rank", "trial", "score", "95% interval", *sets, "covered", "seconds", ""], rows)
+
+
+def _remark(trial: "Trial") -> str:
+    if trial.error:
+        return f"failed: {trial.error}"
+    return "best" if trial.rank == 1 else "tied" if trial.tied else ""
+
+
+def _show_cross(trials: list["Trial"]) -> None:
+    """One option against the other, if exactly two vary."""
+    if {len(trial.options) for trial in trials} != {2} or len({*map(_names, trials)}) > 1:
+        return
+    scores = {tuple(trial.options.values()): trial.score for trial in trials}
+    down, across = (
+        sorted(set(values), key=lambda value: (isinstance(value, str), value))
+        for values in zip(*scores, strict=True)
+    )
+    first, second = _names(trials[0])
+    print()
+    print_table(
+        ["", *(_setting(second, value) for value in across)],
+        [[_setting(first, row), *(scores.get((row, value)) for value in across)] for row in down],
+    )
+
+
+def _names(trial: "Trial") -> tuple[str, ...]:
+    return tuple(trial.options)
+
+
+def _setting(name: str, value: object) -> str:
+    from lexmap.pipeline.tuning.result import describe_options
+
+    return describe_options({name: value})
+
+
+def _show_verdict(result: "Tuning") -> None:
+    from lexmap.pipeline.tuning.result import PLOT, TABLE
+
+    folder, best = result.folder, result.best
+    items = ", ".join(f"{used:,} of {total:,}" for used, total in result.items.values())
+    print(f"\nScore: {folder.details['measure']}, over the items that all trials cover ({items}).")
+    tied = sum(trial.tied for trial in result.trials[1:])
+    print(f"Best: {best.label}, {best.score:.3f}. Others tied with it within noise: {tied}.")
+    if result.cross_validated is None:
+        print("There are too few items to cross-validate the choice, so that score flatters it.")
+    else:
+        print(f"Cross-validated, the choice scores {result.cross_validated:.3f} on unseen items.")
+    kind = "model" if (folder.path / "model").exists() else "hierarchy"
+    print(f"The best {kind} is in {folder.path / kind}, beside {TABLE} and {PLOT}.")

@@ -1,0 +1,167 @@
+"""`tune`: try a grid of options, say which are really better, and keep the best result."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lexmap import progress
+from lexmap.corpus.corpus import Corpus
+from lexmap.errors import LexmapError
+from lexmap.evaluation import ranking, statistics
+from lexmap.evaluation.clusters import Sizes
+from lexmap.evaluation.objectives import Sets
+from lexmap.evaluation.options import ScoreOptions
+from lexmap.files import StrPath, fingerprint
+from lexmap.pipeline.tuning.corpora import Corpora
+from lexmap.pipeline.tuning.grid import Grid, expand
+from lexmap.pipeline.tuning.objective import Objective, describe_measure
+from lexmap.pipeline.tuning.plot import plot_trials
+from lexmap.pipeline.tuning.result import PLOT, TABLE, Trial, Tuning, describe_options, write_trials
+from lexmap.pipeline.tuning.trials import RECORDS, Contest, Run
+from lexmap.storage.folder import MANIFEST, read_manifest, stored_kind
+from lexmap.storage.store import Draft, digest, store
+from lexmap.workers import address_of
+
+_FILE_OPTIONS = ("labels", "model", "from_", "encoder", "stopwords")
+
+
+def tune(
+    corpus: Any = None,
+    out: StrPath | None = None,
+    *,
+    grid: Grid = None,
+    pairs: Sets = None,
+    analogies: Sets = None,
+    clusters: Sizes = None,
+    groups: Sets = None,
+    prerequisites: Sets = None,
+    texts: Any = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    force: bool = False,
+    **options: Any,
+) -> Tuning:
+    """Train on a Corpus, its folder or sources with every combination in the grid.
+
+    The grid is like `{"method": ["cbow", "glove"], "glove.dim": [50, 100]}`. The objective is as
+    in `evaluate`; several count equally. Other keywords are options that all trials share.
+    """
+    sets = {
+        "pairs": pairs,
+        "analogies": analogies,
+        "groups": groups,
+        "prerequisites": prerequisites,
+    }
+    objective = Objective(sets, clusters, ScoreOptions.of(options))
+    fixed = {name: value for name, value in options.items() if name not in ScoreOptions.names()}
+    trials = expand(grid, fixed, objective.stage)
+    corpora = Corpora(
+        corpus, texts, trials, {"workers": workers, "scheduler": address_of(scheduler)}
+    )
+    recipe = {
+        "inputs": digest([corpora.inputs, objective.identity, list(map(_files_of, trials))]),
+        "grid": digest(trials),
+    }
+
+    def make(draft: Draft) -> dict[str, Any]:
+        runs, unrunnable = _plan_runs(trials, corpora, objective, draft.scratch)
+        contest = Contest(runs, scheduler)
+        if out is not None and stored_kind(out):
+            contest.adopt(Path(out), read_manifest(Path(out)).details.get("winner", ""))
+        winner = contest.run()
+        details = _report(contest, runs, _varied(trials), unrunnable, draft.path)
+        winner.kept.rename(draft.path / winner.kind)
+        (draft.scratch / RECORDS).rename(draft.path / RECORDS)
+        return {**details, "winner": winner.key}
+
+    return Tuning.stored_in(store(out, "tuning", recipe, make, force=force))
+
+
+def _files_of(trial: dict[str, Any]) -> list[Any]:
+    """What changes when a file or a stored model that an option names does."""
+    paths = [Path(str(trial[name])) for name in _FILE_OPTIONS if name in trial]
+    files = [path / MANIFEST if path.is_dir() else path for path in paths]
+    return fingerprint(file for file in files if file.is_file())
+
+
+def _varied(trials: list[dict[str, Any]]) -> list[str]:
+    """The options that tell some trials of one method, or the methods, apart."""
+    names = dict.fromkeys(name for trial in trials for name in trial)
+    return [name for name in names if len({repr(trial.get(name)) for trial in trials}) > 1]
+
+
+def _among(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    shown = {name: options[name] for name in names if name in options}
+    return {name: v if isinstance(v, int | float) else str(v) for name, v in shown.items()}
+
+
+def _plan_runs(
+    trials: list[dict[str, Any]], corpora: Corpora, objective: Objective, scratch: Path
+) -> tuple[list[Run], list[Trial]]:
+    """The trials that have a corpus, and the reports of those that have none."""
+    varied, ready, unrunnable = _varied(trials), [], []
+    for corpus, trial in zip(corpora.build(scratch), trials, strict=True):
+        if isinstance(corpus, Corpus):
+            ready.append((corpus, trial))
+        else:
+            options = _among(trial, varied)
+            unrunnable.append(Trial(method=trial["method"], options=options, error=str(corpus)))
+    if not ready:
+        raise LexmapError(unrunnable[0].error)
+    for failed in unrunnable:
+        progress.warn(f"{failed.label} has no corpus: {failed.error}")
+    exams = objective.exams(ready)
+    asked = digest([objective.identity, [exam.keys for exam in exams]])
+    runs = [
+        Run(
+            key=digest([corpus.identity, trial, _files_of(trial), asked]),
+            label=describe_options(_among(trial, varied)) or trial["method"],
+            kind=objective.stage.kind,
+            corpus=corpus,
+            options=trial,
+            exams=exams,
+            scratch=scratch,
+        )
+        for corpus, trial in ready
+    ]
+    return runs, unrunnable
+
+
+def _report(
+    contest: Contest, runs: list[Run], varied: list[str], unrunnable: list[Trial], folder: Path
+) -> dict[str, Any]:
+    keys, papers = contest.papers()
+    scores, resampled = ranking.mean_scores(papers), ranking.bootstrap_scores(papers)
+    by_set = {paper.exam.name: paper.scores()[:, 0].tolist() for paper in papers}
+    tied = ranking.are_tied(resampled, int(scores.argmax()))
+    ranks = {key: rank for rank, key in enumerate(contest.ranked(), start=1)}
+    trials = []
+    for run in sorted(runs, key=lambda run: ranks.get(run.key, len(runs))):
+        outcome, measured = contest.outcomes[run.key], {}
+        if not outcome.error:
+            row = keys.index(run.key)
+            measured = {
+                "rank": ranks[run.key],
+                "score": float(scores[row]),
+                "interval": list(statistics.interval(resampled[row]) or ()),
+                "tied": bool(tied[row]),
+                "scores": {name: values[row] for name, values in by_set.items()},
+                "coverage": float(np.mean(~np.isnan(np.concatenate(outcome.answers)))),
+                "seconds": outcome.seconds,
+            }
+        method, options = run.options["method"], _among(run.options, varied)
+        trials.append(Trial(method=method, options=options, error=outcome.error, **measured))
+    trials += unrunnable
+    cross_validated, measure = ranking.cross_validate(papers), describe_measure(contest.exams)
+    write_trials(trials, folder / TABLE)
+    plot_trials(trials, cross_validated, measure, folder / PLOT)
+    totals = map(len, contest.outcomes[keys[0]].answers)
+    return {
+        "measure": measure,
+        "cross_validated": cross_validated,
+        "items": {
+            p.exam.name: [len(p.items), total] for p, total in zip(papers, totals, strict=True)
+        },
+        "trials": list(map(vars, trials)),
+    }

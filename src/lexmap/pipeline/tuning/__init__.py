@@ -1,0 +1,1 @@
+"""The parts of `tune`: the grid, its corpora and trials, and what is reported."""

@@ -1,0 +1,57 @@
+"""The web application: the page, the API, and one line for each bad request."""
+
+import ipaddress
+
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+
+import lexmap
+from lexmap.errors import LexmapError, UnknownKeyError
+from lexmap.maps.api import make_routes
+from lexmap.maps.api_docs import render_docs
+from lexmap.maps.subject import Subject
+
+
+def make_app(subject: Subject, page: bytes, *, is_local: bool) -> FastAPI:
+    """Everything is served from memory, so no request can name a file."""
+    app = FastAPI(
+        title="lexmap",
+        version=lexmap.__version__,
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(_refuse_other_hosts)] if is_local else [],
+        exception_handlers={LexmapError: _refusal, RequestValidationError: _invalid},
+    )
+    app.include_router(make_routes(subject))
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/map.html", include_in_schema=False)
+    async def map_page() -> HTMLResponse:
+        return HTMLResponse(page)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs_page() -> HTMLResponse:
+        return HTMLResponse(render_docs(app.openapi()))
+
+    return app
+
+
+async def _refuse_other_hosts(request: Request) -> None:
+    """Or any web site could read a private model, by pointing its own name at this machine."""
+    host = request.url.hostname or ""
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        if host != "localhost":
+            cause = "this server answers only to localhost; start it with --host to change that"
+            raise HTTPException(403, cause) from None
+
+
+async def _refusal(request: Request, error: LexmapError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 404 if isinstance(error, UnknownKeyError) else 400)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    causes = [f"{cause['loc'][1]}: {cause['msg']}" for cause in error.errors()[:3]]
+    return JSONResponse({"detail": "; ".join(causes)}, 422)

@@ -1,0 +1,48 @@
+"""One HTML file, from the files in `page/` and a map's data."""
+
+import html
+import json
+import re
+from importlib.resources import files
+from string import Template
+
+from lexmap.maps.chart import make_chart
+from lexmap.maps.options import MapOptions
+from lexmap.maps.payload import page_data
+from lexmap.maps.subject import Subject
+
+GENERATOR = "lexmap"
+"""Near the start of every page and figure, so that ours can be told from the user's files."""
+
+_STYLES = ("frame.css", "controls.css", "stage.css", "panel.css")
+_IMPORT = re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
+
+
+def render_page(subject: Subject, options: MapOptions) -> bytes:
+    chart = make_chart(subject, options)
+    data = json.dumps(page_data(subject, chart, options), ensure_ascii=False, separators=(",", ":"))
+    page = Template(read_asset("index.html")).substitute(
+        generator=GENERATOR,
+        title=html.escape(chart.title),
+        summary=chart.summary,
+        style="\n".join(map(read_asset, _STYLES)),
+        script="\n".join(_modules("main.js", {}).values()),
+        # No key can then close the script or open a comment.
+        data=data.replace("<", r"\u003c"),
+    )
+    return page.encode(errors="replace")
+
+
+def read_asset(name: str) -> str:
+    return files(__package__).joinpath("page", name).read_text(encoding="utf-8")
+
+
+def _modules(name: str, done: dict[str, str]) -> dict[str, str]:
+    """A module after those that it imports. Joined, they share one scope, so names must differ."""
+    source = read_asset(name)
+    for imported in _IMPORT.findall(source):
+        if imported not in done:
+            _modules(imported, done)
+    done[name] = _EXPORT.sub("", _IMPORT.sub("", source))
+    return done

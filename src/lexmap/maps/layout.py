@@ -1,0 +1,45 @@
+"""Where each key lies in 2D and in 3D."""
+
+import numpy as np
+
+from lexmap.model.nearest import nearest
+
+# With fewer points there is nothing for t-SNE to unfold.
+_FEWEST_FOR_TSNE = 8
+
+
+def lay_out(
+    vectors: np.ndarray, projection: str, seed: int, axes: tuple[int, ...] = (2, 3)
+) -> list[np.ndarray]:
+    """A layout of unit vectors for each number of axes, centred and within ±1."""
+    components = principal_components(vectors)
+    # The noise parts keys that have the same vector.
+    noise = np.random.default_rng(seed).standard_normal(components.shape, np.float32)
+    start = components + noise * (1e-3 * components.std() + 1e-6)
+    layouts = [start[:, :count] for count in axes]
+    if projection == "tsne" and len(vectors) >= _FEWEST_FOR_TSNE:
+        from lexmap.maps.tsne import NEIGHBOURS, unfold
+
+        themselves = np.arange(len(vectors))[:, None]
+        k = min(NEIGHBOURS, len(vectors) - 1)
+        layouts = unfold(layouts, *nearest(vectors, vectors, k, exclude=themselves))
+        # Turned so that the longest side is level.
+        layouts = [principal_components(points)[:, : points.shape[1]] for points in layouts]
+    return [_framed(points) for points in layouts]
+
+
+def principal_components(vectors: np.ndarray) -> np.ndarray:
+    """The first three, with zeros for those that the vectors lack."""
+    centred = vectors - vectors.mean(axis=0)
+    directions = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1][:, :-4:-1]
+    # An eigenvector's sign is arbitrary, and would mirror the map from one machine to the next.
+    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])])
+    components = centred @ directions.astype(np.float32)
+    return np.pad(components, [(0, 0), (0, 3 - components.shape[1])])
+
+
+def _framed(points: np.ndarray) -> np.ndarray:
+    centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    # The 3D view turns, so it must fit in a ball.
+    reach = np.linalg.norm(centred, axis=1) if points.shape[1] == 3 else np.abs(centred)
+    return np.asarray(centred / (reach.max() or 1), np.float32)

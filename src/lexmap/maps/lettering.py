@@ -1,0 +1,59 @@
+"""Names on a figure, placed by importance wherever they still fit."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.font_manager import FontProperties
+
+INK = "#1d2230"
+_LONGEST_NAME = 36
+_BACKING = {"boxstyle": "round,pad=0.08", "facecolor": "white", "linewidth": 0, "alpha": 0.7}
+
+
+def printable(text: str, longest: int = _LONGEST_NAME) -> str:
+    """One short line, without the control characters that SVG forbids."""
+    line = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text)
+    return line if len(line) <= longest else line[: longest - 1] + "…"
+
+
+class Lettering:
+    """The room on some axes, whose limits and position must not change any more."""
+
+    def __init__(self, axes: Axes) -> None:
+        axes.apply_aspect()
+        self._axes = axes
+        self._point = axes.figure.dpi / 72
+        self._renderer = RendererAgg(1, 1, axes.figure.dpi)
+        self._boxes = np.empty((0, 4))
+
+    def reserve(self, points: np.ndarray, radius: float) -> None:
+        """Keep labels off these dots. Sizes are in typographic points."""
+        centres, reach = self._axes.transData.transform(points), radius * self._point
+        self._boxes = np.vstack([self._boxes, np.hstack([centres - reach, centres + reach])])
+
+    def write(
+        self, lines: Sequence[str], at: np.ndarray, *, gap: float, margin: float, **style: Any
+    ) -> bool:
+        """Write beside a place, or over it if there is no gap. False if there is no room."""
+        font = FontProperties(size=style["size"], weight=style.get("weight", "normal"))
+        measure = self._renderer.get_text_width_height_descent
+        width = max(measure(line, font, False)[0] for line in lines)
+        half = np.array([width, 1.3 * len(lines) * style["size"] * self._point]) / 2
+        sides = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]] if gap else [[0, 0], [0, 1], [0, -1]])
+        bounds = self._axes.bbox
+        for centre in self._axes.transData.transform(at) + sides * (half + gap * self._point):
+            low, high = centre - half, centre + half
+            room = margin * self._point
+            meets = (low - room < self._boxes[:, 2:]) & (self._boxes[:, :2] < high + room)
+            if meets.all(axis=1).any() or (low < bounds.min).any() or (high > bounds.max).any():
+                continue
+            self._boxes = np.vstack([self._boxes, [*low, *high]])
+            x, y = self._axes.transData.inverted().transform(centre)
+            text = "\n".join(lines)
+            self._axes.text(x, y, text, ha="center", va="center", bbox=_BACKING, zorder=5, **style)
+            return True
+        return False

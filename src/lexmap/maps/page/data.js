@@ -1,0 +1,38 @@
+// What lexmap computed. A key is known by its id, which is its place in `data.keys`. The keys with
+// vectors come first, commonest first; then those that only the disk has; then those that are
+// merely listed as a neighbour or a step.
+
+export const data = JSON.parse(document.getElementById("data").textContent);
+
+const ARRAY_TYPES = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+
+/** The numbers of a packed array, row after row. */
+export function unpack(packed) {
+  if (!packed.numbers) {
+    const text = atob(packed.base64);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    packed.numbers = new ARRAY_TYPES[packed.type](bytes.buffer);
+  }
+  return packed.numbers;
+}
+
+export const groupOf = unpack(data.groupOf);
+export const counts = unpack(data.counts);
+export const isDrawn = (id) => id >= 0 && id < data.drawn;
+export const hasVector = (id) => id >= 0 && id < data.withVectors;
+
+/** The id of a drawn key, or -1. */
+export function idOf(key) {
+  const id = data.keys.indexOf(key);
+  return isDrawn(id) ? id : -1;
+}
+
+/** For each kind of key, the `{id, score}` of those nearest to a key with a vector. */
+export function neighboursOf(id) {
+  return data.neighbours.map(({ kind, k, ids, thousandths }) => {
+    const scores = unpack(thousandths).subarray(id * k, (id + 1) * k);
+    const found = Array.from(scores, (score, rank) => ({ id: unpack(ids)[id * k + rank], score: score / 1000 }));
+    return { kind, nearest: found.filter((neighbour) => neighbour.id >= 0) };
+  });
+}

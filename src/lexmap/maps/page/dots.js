@@ -1,0 +1,79 @@
+// Painting the points, and the lines between those in focus.
+
+import { data, groupOf } from "./data.js";
+
+// Past this many points, writing pixels is far quicker than drawing shapes.
+const MOST_SHAPES = 12000;
+const CORNERS = {
+  diamond: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
+  triangle: [[0, -1.35], [1.25, 0.85], [-1.25, 0.85]],
+  square: [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
+};
+const pixelSheet = document.createElement("canvas");
+
+export const channelsOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+
+/** Commoner keys are larger, and all shrink as more are in sight. */
+export function radiusOf({ screen, visible, area }, id) {
+  const usual = Math.max(1.2, Math.min(5, 0.2 * Math.sqrt(area / visible.length)));
+  return usual * screen.size[id] * (1.45 - 0.7 * Math.sqrt(id / data.drawn));
+}
+
+function fillMark(context, scene, id, radius) {
+  const corners = CORNERS[data.groups[groupOf[id]].shape];
+  const [x, y] = [scene.screen.x[id], scene.screen.y[id]];
+  context.beginPath();
+  if (corners) for (const [dx, dy] of corners) context.lineTo(x + dx * radius, y + dy * radius);
+  else context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fill();
+}
+
+function paintShapes(context, scene, opacity) {
+  for (let place = scene.visible.length - 1; place >= 0; place--) {
+    const id = scene.visible[place];
+    context.fillStyle = scene.colours[groupOf[id]];
+    context.globalAlpha = opacity * Math.min(1, 0.15 + 0.85 * scene.screen.size[id] ** 2);
+    fillMark(context, scene, id, radiusOf(scene, id));
+  }
+}
+
+function paintPixels(context, { screen, visible, colours, width, height }, opacity) {
+  Object.assign(pixelSheet, { width, height });
+  const image = new ImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  const inks = new Uint32Array(Uint8Array.from(colours.flatMap((colour) => [...channelsOf(colour), 255])).buffer);
+  const side = visible.length < 5 * MOST_SHAPES ? 2 : 1;
+  for (let place = visible.length - 1; place >= 0; place--) {
+    const id = visible[place];
+    const corner = Math.min(screen.y[id] | 0, height - side) * width + Math.min(screen.x[id] | 0, width - side);
+    for (let row = 0; row < side; row++) {
+      for (let column = 0; column < side; column++) pixels[corner + row * width + column] = inks[groupOf[id]];
+    }
+  }
+  pixelSheet.getContext("2d").putImageData(image, 0, 0);
+  context.globalAlpha = opacity;
+  context.drawImage(pixelSheet, 0, 0);
+}
+
+export function paintDots(context, scene) {
+  const { view, screen, focus } = scene;
+  (scene.visible.length > MOST_SHAPES ? paintPixels : paintShapes)(context, scene, scene.isFocused ? 0.38 : 0.9);
+  context.strokeStyle = scene.ink;
+  context.globalAlpha = 0.45;
+  context.lineWidth = 1.25;
+  for (const [from, to] of focus.links) {
+    if (Number.isNaN(screen.x[from] + screen.x[to])) continue;
+    context.beginPath();
+    view.traceLink(context, screen, from, to);
+    context.stroke();
+  }
+  context.globalAlpha = 1;
+  for (const id of focus.ids.toReversed()) {
+    const radius = id === focus.chosen ? 7 : 5;
+    const layers = [[scene.ink, radius + 3.5], [scene.paper, radius + 1.75], [scene.colours[groupOf[id]], radius]];
+    for (const [colour, size] of layers.slice(id === focus.chosen ? 0 : 1)) {
+      context.fillStyle = colour;
+      fillMark(context, scene, id, size);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+// The selected topic's learning path, with a box to tick for each topic that is known.
+
+import { data } from "./data.js";
+import { element, keyRow, note, section, theirText } from "./dom.js";
+import { planFor } from "./plan.js";
+import { state, toggle } from "./state.js";
+
+function tickBox(id) {
+  const label = `I know ${data.keys[id]}`;
+  return element("input", { type: "checkbox", "aria-label": label, title: label, checked: state.known.has(id) && "", onchange: () => toggle("known", id) });
+}
+
+function stepItem({ id, number, reason, caveat, reading }) {
+  const topic = element("div", { class: "topic" }, keyRow(id), element("label", { class: "tick" }, tickBox(id)));
+  const sureness = reason?.confidence < 1 && ` · ${Math.round(100 * reason.confidence)}% sure`;
+  const why = reason && note("for ", theirText(data.keys[reason.topic], ""), sureness, caveat && " · few mentions");
+  why?.setAttribute("title", reason.evidence);
+  return element("li", { "data-step": number }, topic, why, !reason && caveat && note(caveat), reading && note("Read ", theirText(reading, "")));
+}
+
+function knownList() {
+  const chip = (id) => element("li", {}, element("label", { class: "row" }, tickBox(id), theirText(data.keys[id])));
+  return element("ul", { id: "known", class: "chips", "aria-label": "Topics that you know" }, ...[...state.known].map(chip));
+}
+
+export function pathSection(goal) {
+  const steps = planFor(goal, state.known);
+  const remark = ["You know this already.", "Nothing needs to come first."][steps.length];
+  const list = element("ol", { class: "steps" }, ...steps.map(stepItem));
+  return section("path", "Learning path", "tick what you know", list, remark && note(remark), state.known.size > 0 && knownList());
+}

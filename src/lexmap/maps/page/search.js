@@ -1,0 +1,47 @@
+// Finding keys by name or alias.
+
+import { data } from "./data.js";
+
+const lowered = (text) => text.normalize("NFC").toLowerCase().replaceAll("_", " ");
+/** Without case, accents or vowel points. Marks that are letters in their own right stay. */
+const folded = (text) => lowered(text).normalize("NFKD").replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "").normalize("NFC");
+
+// Every name and alias, and the id that it stands for.
+const spellings = data.keys.slice(0, data.drawn);
+const owners = spellings.map((_, id) => id);
+for (const [id, topic] of Object.entries(data.topics)) {
+  for (const alias of topic.aliases ?? []) {
+    spellings.push(alias);
+    owners.push(Number(id));
+  }
+}
+const foldedSpellings = folded(spellings.map((text) => text.replaceAll("\0", " ")).join("\0")).split("\0");
+
+/** The best `{id, alias}` with ids below `end`: whole names, then beginnings, then parts. */
+export function findKeys(text, end, limit = 8) {
+  const typed = text.trim();
+  const query = folded(typed);
+  const tiers = [[], [], [], [], []];
+  for (let i = 0; query && i < spellings.length; i++) {
+    const spelling = foldedSpellings[i];
+    const at = spelling.indexOf(query);
+    if (at < 0 || owners[i] >= end) continue;
+    const whole = spellings[i] === typed ? 0 : 1;
+    const tier = spelling === query ? whole : at === 0 ? 2 : spelling[at - 1] === " " ? 3 : 4;
+    if (tiers[tier].length < 4 * limit) tiers[tier].push(i);
+  }
+  const found = new Map();
+  for (const i of tiers.flat()) {
+    if (!found.has(owners[i])) found.set(owners[i], { id: owners[i], alias: i < data.drawn ? "" : spellings[i] });
+  }
+  return [...found.values()].slice(0, limit);
+}
+
+/** The key with a vector that the text names, or -1: the exact key, then a word, then an alias. */
+export function resolveKey(text) {
+  const exact = data.keys.indexOf(text.trim());
+  if (exact >= 0 && exact < data.withVectors) return exact;
+  const wanted = lowered(text.trim());
+  const named = findKeys(text, data.withVectors).filter(({ id, alias }) => lowered(alias || data.keys[id]) === wanted);
+  return (named.find(({ id }) => data.keys[id] === wanted) ?? named[0])?.id ?? -1;
+}

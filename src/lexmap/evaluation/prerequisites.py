@@ -35,7 +35,7 @@ def score_prerequisites(
     `by_topic` holds each topic's average precision, and `found` the names of the gold file that
     the hierarchy has. With `among`, only pairs of those names are scored.
     """
-    pairs = read_ordered_pairs(gold, edges)
+    pairs = read_ordered_pairs(gold, edges, otherwise=hierarchy.details["options"]["edges"])
     rows = [hierarchy.names.find(name) for name in pairs.names]
     name_of = {row: name for row, name in zip(rows, pairs.names, strict=True) if row is not None}
     usable = {row for row, name in name_of.items() if among is None or name in among}

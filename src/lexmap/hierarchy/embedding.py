@@ -9,12 +9,13 @@ from scipy import sparse
 from lexmap import progress
 from lexmap.cores import usable_cores
 from lexmap.hierarchy import ball
+from lexmap.hierarchy.graphs import acyclic_edges
 from lexmap.hierarchy.options import HierarchyOptions
-from lexmap.kernels.hyperbolic import Edges, Points, Visit, visit_nodes
+from lexmap.kernels.hyperbolic import Edges, Points, Visit, keep_order, visit_nodes
 from lexmap.kernels.simd import aligned_zeros, padded_width
 
 _RATE = 0.5
-_ORDER_FORCE = 0.4
+_ORDER_FORCE = 2.0
 _BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
 _FIRST_DEPTHS = (0.1, 4.0)
 _EDGES_FOR_A_THREAD = 50_000
@@ -37,7 +38,7 @@ def embed(
 ) -> Embedding:
     """Bring each row's node nearer to its columns than to all other nodes.
 
-    If the graph is ordered, the columns also move nearer the centre. Given depths are kept.
+    If the graph is ordered, columns end nearer the centre, but for cycles. Given depths are kept.
     """
     random = np.random.default_rng(options.seed)
     edges, points = _edges(graph), _start(graph, options, depths, random)
@@ -49,6 +50,9 @@ def embed(
     # Space grows like e ** ((dim - 1) * r), and a sharper softmax than that collapses it.
     squarings = min(int(np.log2(options.dim - 1)), 2)
     order_force = np.float32(_ORDER_FORCE * is_ordered)
+    ordered = acyclic_edges(graph) if is_ordered else None
+    # Even one chain through all the nodes must fit into the ball.
+    least_ratio = np.exp(np.clip(_FIRST_DEPTHS[1] / graph.shape[0], 1e-6, 0.1))
 
     def work(part: np.ndarray, visit: Visit, seed: int) -> tuple[float, int]:
         rates = np.float32(rate), np.float32(rate * (depths is None))
@@ -73,6 +77,9 @@ def embed(
                     list(spread(work, np.array_split(chunk, threads), visits, seeds)), 0
                 )
                 task.advance(graph.nnz / rounds, loss=totals[0] / max(totals[1], 1))
+            # This only ever pushes outwards, so it would crowd the rim if it ran all along.
+            if ordered and (rate <= _RATE / _BURN_IN_SLOWING or epoch + 1 == epochs):
+                keep_order(*ordered, points.heights, least_ratio)
             losses.append(round(float(totals[0] / max(totals[1], 1)), 5))
             if epoch + 1 in options.snapshot_epochs:
                 snapshots[epoch + 1] = _in_ball(points, options.dim, depths)

@@ -49,6 +49,15 @@ def study_order(graph: sparse.csr_array, depths: np.ndarray) -> np.ndarray:
     return places[group_of]
 
 
+def acyclic_edges(graph: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the edges that are on no cycle, in topological order."""
+    places = study_order(graph, np.zeros(graph.shape[0]))
+    rows, columns = graph.tocoo().coords
+    kept = np.argsort(places[rows])
+    kept = kept[places[rows[kept]] != places[columns[kept]]]
+    return rows[kept].astype(np.uint32), columns[kept].astype(np.uint32)
+
+
 def with_implied(graph: sparse.csr_array) -> sparse.csr_array:
     """The transitive closure. An implied edge weighs as much as its topic's lightest."""
     size = graph.shape[0]

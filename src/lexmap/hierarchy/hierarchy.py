@@ -11,10 +11,11 @@ from lexmap.errors import LexmapError, UnknownKeyError
 from lexmap.files import StrPath
 from lexmap.hierarchy import ball
 from lexmap.hierarchy.links import GIVEN, REJECTED, choose, walk
-from lexmap.hierarchy.names import Names
+from lexmap.model.keys import Keys
 from lexmap.model.model import Neighbour
 from lexmap.storage.folder import Folder, open_folder
 from lexmap.storage.store import Draft, digest, store
+from lexmap.text.analyser import Analyser
 from lexmap.topics.topic import Topic
 
 FEWEST_MENTIONS = 5
@@ -89,8 +90,8 @@ class Hierarchy:
         return [topic.key for topic in self.entries]
 
     @cached_property
-    def names(self) -> Names:
-        return Names(self.entries)
+    def names(self) -> Keys:
+        return _keys(self.entries)
 
     @cached_property
     def depths(self) -> np.ndarray:
@@ -114,12 +115,14 @@ class Hierarchy:
         """The row of a topic, given by its key or an alias, in any letter case."""
         if (row := self.names.find(topic)) is not None:
             return row
-        if Names(self.missing_topics).find(topic) is not None:
+        if self._is_missing(topic):
             raise UnknownKeyError(
                 f"{topic!r} has too few mentions to judge, as the text never names it; "
                 "give it aliases in the topic list, or add material on it"
             )
-        raise UnknownKeyError(f"there is no topic {topic!r}; {self.names.advice(topic)}")
+        close = " or ".join(map(repr, self.names.close(topic)))
+        remedy = f"did you mean {close}?" if close else "list them with lexmap info --list-topics"
+        raise UnknownKeyError(f"{topic!r} is not one of the topics; {remedy}")
 
     def depth(self, topic: str) -> float:
         """The distance from the centre: smaller is more basic."""
@@ -156,9 +159,8 @@ class Hierarchy:
     def path(self, topic: str, known: Iterable[str] = ()) -> list[Step]:
         """What to learn, in order, ending with the topic. Empty if the topic itself is known."""
         goal = self.index(topic)
-        unseen = Names(self.missing_topics)
         names = [known] if isinstance(known, str) else known
-        skipped = {self.index(name) for name in names if name in self or unseen.find(name) is None}
+        skipped = {self.index(name) for name in names if name in self or not self._is_missing(name)}
         if goal in skipped:
             return []
         reasons = walk(goal, self.chosen, skipped)
@@ -245,6 +247,9 @@ class Hierarchy:
     def _link_offsets(self) -> np.ndarray:
         return np.searchsorted(self.links["topic"], np.arange(len(self) + 1))
 
+    def _is_missing(self, topic: str) -> bool:
+        return _keys(self.missing_topics).find(topic) is not None
+
     def _step(self, number: int, row: int, link: np.void | None) -> Step:
         key = self.topics[row]
         place = self.introductions.get(key, (None, None, None))
@@ -261,6 +266,10 @@ def load_hierarchy(source: StrPath | Hierarchy) -> Hierarchy:
     if isinstance(source, Hierarchy):
         return source
     return Hierarchy.read(open_folder(source, "hierarchy"))
+
+
+def _keys(topics: Sequence[Topic]) -> Keys:
+    return Keys([], topics, Analyser(), is_foreign=False)
 
 
 def _count(number: int, noun: str) -> str:

@@ -44,15 +44,16 @@ class _Columns(NamedTuple):
     verdict: int | None = None
 
 
-def read_pairs(path: StrPath, edges: str | None = None) -> Pairs:
-    """`edges` gives the order of the columns where no header does."""
+def read_pairs(path: StrPath, edges: str | None = None, *, otherwise: str | None = None) -> Pairs:
+    """`edges` gives the order of the columns. So does `otherwise`, but it gives way to a header."""
     rows = _without_comments(read_rows(path))
     if all(len(row) == 1 for row in rows):
         rows = _without_comments(read_rows(path, " "))
     if not rows:
         raise LexmapError(f"{path} is empty; give a topic and a prerequisite on each line")
     width = max(2, *map(len, rows))
-    columns, rows = _find_columns(path, [row + [""] * (width - len(row)) for row in rows], edges)
+    rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    columns, rows = _below_header(path, rows, edges) or _headerless(path, rows, edges or otherwise)
     rows = _complete(path, rows, columns)
     is_confirmed = np.ones(len(rows), bool)
     if (at := columns.verdict) is not None:
@@ -66,8 +67,8 @@ def read_pairs(path: StrPath, edges: str | None = None) -> Pairs:
     return Pairs(list(numbers), topics, prerequisites, weights, is_confirmed, columns.is_ordered)
 
 
-def read_ordered_pairs(path: StrPath, edges: str | None = None) -> Pairs:
-    pairs = read_pairs(path, edges)
+def read_ordered_pairs(path: StrPath, edges: str | None, *, otherwise: str | None = None) -> Pairs:
+    pairs = read_pairs(path, edges, otherwise=otherwise)
     if not pairs.is_ordered:
         raise LexmapError(
             f"{path} does not say which topic comes first; name its columns prerequisite and topic"
@@ -81,13 +82,17 @@ def _without_comments(rows: Rows) -> Rows:
     return [row for row in rows if row[0] != "#" and not row[0].startswith("# ")]
 
 
-def _find_columns(path: StrPath, rows: Rows, edges: str | None) -> tuple[_Columns, Rows]:
+def _below_header(path: StrPath, rows: Rows, edges: str | None) -> tuple[_Columns, Rows] | None:
     for number, row in enumerate(rows[:_HEADER_ROWS]):
         header = [cell.casefold().lstrip("#") for cell in row]
         if columns := _named_columns(path, header, edges):
             below = [other for other in rows[number + 1 :] if other != row]
             verdict = _verdict_column(path, header, below, columns)
             return columns._replace(verdict=verdict), below
+    return None
+
+
+def _headerless(path: StrPath, rows: Rows, edges: str | None) -> tuple[_Columns, Rows]:
     if edges is None:
         raise LexmapError(
             f"{path} does not say which way its edges point; give it a header such as "

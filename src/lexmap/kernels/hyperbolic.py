@@ -92,6 +92,13 @@ def visit_nodes(
     return loss, used
 
 
+@hot_kernel
+def keep_order(later: np.ndarray, earlier: np.ndarray, heights: np.ndarray, ratio: float) -> None:
+    """Move each node beyond its prerequisites, given edges in topological order."""
+    for edge in range(len(later)):
+        heights[later[edge]] = max(heights[later[edge]], heights[earlier[edge]] * ratio)
+
+
 @helper
 def _pick(
     node: int, edges: Edges, points: Points, visit: Visit, negatives: int, seed: np.uint64

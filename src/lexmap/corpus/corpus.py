@@ -1,16 +1,30 @@
 """A stored corpus: text that was read once."""
 
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
 
-from lexmap.corpus.lexicon import Lexicon, analyse
+from lexmap.corpus.lexicon import Lexicon, Words, analyse
+from lexmap.corpus.options import CorpusOptions
+from lexmap.corpus.summary import describe
+from lexmap.files import StrPath
+from lexmap.options import refuse_unknown
 from lexmap.storage.folder import Folder
-from lexmap.storage.store import digest
+from lexmap.storage.store import Draft, digest, store
 from lexmap.text.analyser import Analyser
+from lexmap.text.stopwords import read_stopwords
 from lexmap.topics.topic import Topic
+
+if TYPE_CHECKING:
+    from lexmap.corpus.prose import Prose
+
+ANALYSIS_OPTIONS = ["stem", "keep_case", "min_length", "stopwords"]
+"""The options that can change without reading the text again."""
 
 
 class Mentions(NamedTuple):
@@ -27,7 +41,22 @@ class Corpus:
 
     def __init__(self, folder: Folder, analyser: Analyser | None = None) -> None:
         self.folder = folder
-        self.analyser = analyser or Analyser.from_json(folder.json("analyser.json"))
+        self._stored_analyser = Analyser.from_json(folder.json("analyser.json"))
+        self.analyser = analyser or self._stored_analyser
+
+    def __len__(self) -> int:
+        return len(self.document_offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} documents and {len(self.tokens):,} tokens>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the folder's path, not copies of the arrays."""
+        return type(self), (self.folder, self.analyser)
+
+    @property
+    def language(self) -> str | None:
+        return self.analyser.language
 
     @property
     def identity(self) -> str:
@@ -36,7 +65,7 @@ class Corpus:
 
     @cached_property
     def tokens(self) -> np.ndarray:
-        """int32 ids of the surface forms, unfiltered."""
+        """int32 ids of the surface forms, unfiltered, numbered in order of first use."""
         return self.folder.array("tokens.npy")
 
     @cached_property
@@ -57,8 +86,12 @@ class Corpus:
     @cached_property
     def lexicon(self) -> Lexicon:
         """All the words that the analyser keeps."""
-        forms, counts = self.surfaces["form"], self.surfaces["count"]
-        return analyse(forms.to_pylist(), counts.to_numpy(), self.analyser)
+        if self.analyser != self._stored_analyser or not self.folder.has("words.arrow"):
+            forms, counts = self.surfaces["form"].chunk(0), self.surfaces["count"].to_numpy()
+            return analyse(forms, counts, self.analyser)
+        table = self.folder.table("words.arrow")
+        words = Words(table["word"].chunk(0) if len(table) else pa.array([], pa.large_string()))
+        return Lexicon(words, table["count"].to_numpy(), self.folder.array("word-of.npy"))
 
     @cached_property
     def documents(self) -> pa.Table:
@@ -68,6 +101,16 @@ class Corpus:
     def spans(self, kind: str) -> pa.Table:
         """The `start`, `length` and `label` of the `pages`, `headings` or `links`, in order."""
         return self.folder.table(f"{kind}.arrow")
+
+    @cached_property
+    def redirects(self) -> pa.Table:
+        """The `title` and `target` of each redirect that was read."""
+        return self.folder.table("redirects.arrow")
+
+    @cached_property
+    def disambiguations(self) -> pa.Table:
+        """The `title` of each disambiguation page that was read."""
+        return self.folder.table("disambiguations.arrow")
 
     @cached_property
     def topics(self) -> list[Topic]:
@@ -80,3 +123,50 @@ class Corpus:
         if not self.topics:
             return Mentions(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
         return Mentions(*(self.folder.array(f"mention-{name}.npy") for name in Mentions._fields))
+
+    @cached_property
+    def prose(self) -> "Prose":
+        from lexmap.corpus.prose import Prose
+
+        return Prose(self.folder, self.surfaces["form"].chunk(0))
+
+    def text(self, number: int) -> str:
+        """A document's clean text. Calls are cheapest with rising numbers."""
+        return b"".join(self.prose.pieces(range(len(self))[number])).decode()
+
+    def texts(self, numbers: Iterable[int] | None = None) -> Iterator[str]:
+        return map(self.text, range(len(self)) if numbers is None else numbers)
+
+    def describe(self) -> dict[str, Any]:
+        """Counts, options, the commonest words and what was left out, as plain values."""
+        return describe(self)
+
+    def reanalysed(self, **changes: Any) -> "Corpus":
+        """The same text with another `stem`, `keep_case`, `min_length` or `stopwords`."""
+        refuse_unknown(changes, ANALYSIS_OPTIONS)
+        options = CorpusOptions.of(changes)
+        plain = {name: getattr(options, name) for name in changes if name != "stopwords"}
+        analyser = replace(self.analyser, **plain)
+        if "stopwords" in changes:
+            analyser = analyser.with_stopwords(read_stopwords(options.stopwords))
+        analyser.check()
+        return Corpus(self.folder, analyser)
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Store a copy, such as of a corpus that was built without `out`."""
+
+        def copy(draft: Draft) -> Mapping[str, Any]:
+            for name in self.folder.files:
+                shutil.copyfile(self.folder.path / name, draft.path / name)
+            self.write_analysis(draft)
+            return self.folder.details
+
+        is_as_built = self.analyser == self._stored_analyser
+        recipe = self.folder.recipe if is_as_built else {"inputs": self.identity}
+        store(path, "corpus", recipe, copy, force=force)
+
+    def write_analysis(self, draft: Draft) -> None:
+        words = {"word": cast(Words, self.lexicon.words).array, "count": self.lexicon.counts}
+        draft.save_json("analyser.json", self.analyser.to_json())
+        draft.save_table("words.arrow", pa.table(words))
+        draft.save_array("word-of.npy", self.lexicon.word_of)

@@ -1,17 +1,24 @@
 """The words of a corpus, and which surface forms count as each."""
 
-from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lexmap.text.analyser import Analyser
+
+_CHUNK = 1 << 17
+_LINE_FEED = pa.scalar("\n", pa.large_string())
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    words: list[str]
-    """Commonest first."""
+    words: Sequence[str]
+    """Commonest first. A slice of them is a list."""
     counts: np.ndarray
     word_of: np.ndarray
     """For each surface id, its int32 word id, or -1 if it is left out."""
@@ -22,15 +29,68 @@ class Lexicon:
         return Lexicon(self.words[:size], self.counts[:size], word_of)
 
 
-def analyse(forms: list[str], counts: np.ndarray, analyser: Analyser) -> Lexicon:
-    spellings = analyser.spellings(forms)
-    totals: Counter[str] = Counter()
-    for spelling, count in zip(spellings, counts.tolist(), strict=True):
-        if analyser.keeps(spelling):
-            totals[spelling] += count
-    ids = {word: number for number, (word, _) in enumerate(totals.most_common())}
-    return Lexicon(
-        list(ids),
-        np.array([totals[word] for word in ids], np.int64),
-        np.array([ids.get(spelling, -1) for spelling in spellings], np.int32),
-    )
+class Words(Sequence[str]):
+    """Most of the millions of words in a large corpus never need to become Python strings."""
+
+    def __init__(self, array: pa.LargeStringArray) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.array[index].to_pylist() if isinstance(index, slice) else self._list[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._list)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._list == list(other)
+
+    def __repr__(self) -> str:
+        return f"Words({self[:10]}, of {len(self):,})"
+
+    @cached_property
+    def _list(self) -> list[str]:
+        return list(self.array.to_pylist())
+
+
+def analyse(forms: pa.LargeStringArray, counts: np.ndarray, analyser: Analyser) -> Lexicon:
+    """Group the forms into words, each shown as its commonest spelling. Ties go by first use."""
+    spellings, spelling_of, uses = _distinct(_changed(forms, analyser.spell), counts)
+    keys = _changed(spellings, lambda lines: analyser.group(analyser.sift(lines)))
+    if keys is spellings:
+        shown, group_of, totals = np.arange(len(keys)), spelling_of, uses
+    else:
+        groups, group_of_spelling, totals = _distinct(keys, uses)
+        totals[pc.binary_length(groups).to_numpy() == 0] = 0
+        by_use = np.argsort(-uses, kind="stable")
+        shown = by_use[np.unique(group_of_spelling[by_use], return_index=True)[1]]
+        group_of = group_of_spelling[spelling_of]
+    order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    word_of_group = np.full(len(totals), -1, np.int32)
+    word_of_group[order] = np.arange(len(order))
+    return Lexicon(Words(spellings.take(shown[order])), totals[order], word_of_group[group_of])
+
+
+def _distinct(strings: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The distinct strings, which of them each string is, and the sum of the counts of each."""
+    encoded = strings.dictionary_encode()
+    numbers = encoded.indices.to_numpy()
+    return encoded.dictionary, numbers, np.bincount(numbers, counts).astype(np.int64)
+
+
+def _changed(strings: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """The strings after a change that works on lines; the very same array if none changes."""
+    # Python has far faster ways with a text that is all ASCII, so the two kinds go apart.
+    is_ascii = pc.string_is_ascii(strings).to_numpy(zero_copy_only=False)
+    kinds = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
+    changed, places = [], np.arange(len(strings))
+    filled = len(strings)
+    for rows in (kind[at : at + _CHUNK] for kind in kinds for at in range(0, len(kind), _CHUNK)):
+        listed = pa.LargeListArray.from_arrays([0, len(rows)], strings.take(rows))
+        lines = pc.binary_join(listed, _LINE_FEED)[0].as_py()
+        if (new_lines := change(lines)) != lines:
+            changed.append(pc.split_pattern(pa.scalar(new_lines, strings.type), "\n").values)
+            places[rows], filled = np.arange(filled, filled + len(rows)), filled + len(rows)
+    return pa.concat_arrays([strings, *changed]).take(places) if changed else strings

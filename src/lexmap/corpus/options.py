@@ -36,4 +36,11 @@ class CorpusOptions(Options):
     workers: Annotated[int | None, Between(1, 1024)] = None
     """How many shards are read at once. The default is one for each core."""
     scheduler: str | None = None
-    """The address of a Dask scheduler to read the shards on."""
+    """The address of a Dask scheduler to read the shards on; in Python, also a client."""
+
+    def __post_init__(self) -> None:
+        if self.scheduler is not None:
+            from lexmap.workers import address_of
+
+            object.__setattr__(self, "scheduler", address_of(self.scheduler))
+        super().__post_init__()

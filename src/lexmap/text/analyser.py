@@ -1,20 +1,41 @@
 """From a word as it was written to the key that it is counted under."""
 
+import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
+
+from lexmap.errors import LexmapError
+from lexmap.text import languages
+
+# Soft hyphens, tatweel, direction marks and variation selectors, unless they are the whole word.
+_INVISIBLE = "\xad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+_NOISE = f"[{_INVISIBLE}\U000e0100-\U000e01ef]"
+# Ligatures, full-width and mathematical letters. NFKC on all would spoil Thai, and x².
+_PRESENTATION = "[\u0132\u0133\u017f\ufb00-\ufdf9\ufe80-\uffdc\U0001d400-\U0001d7ff]+"
+_APOSTROPHES = {"’": "'", "´": "'", "ʼ": "'", "׳": "'", "״": '"'}
+# The vowels of Hebrew and Arabic, and the stress of Cyrillic, which most writers leave out.
+_OPTIONAL_MARKS = (
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u0652\u0670"
+    "\u06d6-\u06dc\u06df-\u06e4\u0301](?<![^\u0400-\u04ff]\u0301)(?<=[^\n].)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Analyser:
-    """Works on distinct strings, never on tokens. Queries use it, so it imports nothing slow."""
+    """Works on distinct strings, never on tokens. Queries use it, so it imports nothing slow.
+
+    The methods that take `lines` work on many words at once, with line feeds between them.
+    """
 
     language: str | None = None
+    pretokenized: bool = False
     keep_case: bool = False
     stem: bool = False
     min_length: int = 1
     stopwords: frozenset[str] = frozenset()
+    """In lower case, and without optional marks."""
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -23,15 +44,113 @@ class Analyser:
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "stopwords": sorted(self.stopwords)}
 
-    def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Each form with its accents, apostrophes, marks and case normalised."""
-        composed = [unicodedata.normalize("NFC", form) for form in forms]
-        return composed if self.keep_case else [form.lower() for form in composed]
+    def with_stopwords(self, entries: Iterable[str]) -> Self:
+        """With the entries of a stop list, read as the text is. Only single tokens can match."""
+        words = [tokens[0] for tokens in map(self.tokenize, entries) if len(tokens) == 1]
+        return replace(self, stopwords=frozenset(_by_line(self._plain, self.spellings(words))))
 
-    def stems(self, spellings: Sequence[str]) -> list[str]:
-        """What spellings are grouped by: their stems, or themselves without `stem`."""
-        return list(spellings)
+    def check(self) -> None:
+        """Refuse to stem without a stemmer for the language."""
+        if self.stem:
+            self._stemmer()
+
+    def tokenize(self, text: str) -> list[str]:
+        """The surface forms in a short text."""
+        from lexmap.text.tokens import tokenize
+
+        return tokenize(text, self.language, pretokenized=self.pretokenized)
+
+    def spellings(self, forms: Iterable[str]) -> list[str]:
+        """Each form with its accents, apostrophes, ligatures and case normalised."""
+        return _by_line(self.spell, forms)
+
+    def stems(self, spellings: Iterable[str]) -> list[str]:
+        """What spellings are grouped by: without optional marks and, with `stem`, their endings."""
+        return _by_line(self.group, spellings)
 
     def keeps(self, spelling: str) -> bool:
         """Whether a word is neither a stop word nor too short."""
-        return len(spelling) >= self.min_length and spelling not in self.stopwords
+        return bool(self.sift(spelling))
+
+    def is_stopword(self, spelling: str) -> bool:
+        return self._plain(spelling) in self.stopwords
+
+    def may_have_marks(self, word: str) -> bool:
+        """Whether the word is in a script where one word is written with marks and without."""
+        return any("\u0400" <= letter <= "\u06ff" for letter in word)
+
+    def spell(self, lines: str) -> str:
+        if not lines.isascii():
+            lines = re.sub(f"{_NOISE}(?:(?<=[^\n].)|(?=[^\n]))", "", lines)
+            lines = re.sub(_PRESENTATION, _expand, lines)
+            for apostrophe, plain in _APOSTROPHES.items():
+                lines = lines.replace(apostrophe, plain)
+            lines = _compose(lines)
+        return lines if self.keep_case else self._lower(lines)
+
+    def group(self, lines: str) -> str:
+        lines = self._unmarked(lines)
+        if not self.stem:
+            return lines
+        if languages.base_language(self.language) == "en":
+            lines = re.sub(r"(?m)'s$(?<=...)", "", lines)
+        words = lines.split("\n")
+        # Porter's algorithm would make `as` into `a`.
+        pairs = zip(words, self._stemmer().stemWords(words), strict=True)
+        return "\n".join([stem if stem and len(word) > 2 else word for word, stem in pairs])
+
+    def sift(self, lines: str) -> str:
+        """With an empty line for each spelling that is a stop word or too short."""
+        if not self.stopwords and self.min_length == 1:
+            return lines
+        shortest, stopwords = self.min_length, self.stopwords
+        pairs = zip(lines.split("\n"), self._plain(lines).split("\n"), strict=True)
+        return "\n".join(
+            [
+                word if len(plain) >= shortest and plain not in stopwords else ""
+                for word, plain in pairs
+            ]
+        )
+
+    def _plain(self, lines: str) -> str:
+        return self._unmarked(self._lower(lines))
+
+    def _lower(self, lines: str) -> str:
+        if languages.base_language(self.language) in languages.DOTLESS_I:
+            lines = lines.replace("I", "ı")
+        return lines.replace("İ", "i").lower()
+
+    def _unmarked(self, lines: str) -> str:
+        # Yiddish spells with its marks.
+        if lines.isascii() or languages.base_language(self.language) == "yi":
+            return lines
+        return re.sub(_OPTIONAL_MARKS, "", lines)
+
+    def _stemmer(self) -> Any:
+        import Stemmer
+
+        if self.language is None:
+            raise LexmapError("--stem needs the text's language; add --language, such as en")
+        name = languages.NAMES.get(languages.base_language(self.language))
+        available = Stemmer.algorithms()
+        if name not in available:
+            codes = ", ".join(code for code, name in languages.NAMES.items() if name in available)
+            raise LexmapError(
+                f"there is no stemmer for the language {self.language}, only for {codes}; "
+                "leave out --stem"
+            )
+        return Stemmer.Stemmer("porter" if name == "english" else name, 0)
+
+
+def _by_line(change: Callable[[str], str], words: Iterable[str]) -> list[str]:
+    lines = [word.replace("\n", " ") for word in words]
+    return change("\n".join(lines)).split("\n") if lines else []
+
+
+def _expand(match: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", match[0]).replace(" ", "")
+
+
+def _compose(lines: str) -> str:
+    """NFC, which is slow on a whole text once a single word of it is not composed."""
+    return "\n".join([unicodedata.normalize("NFC", line) for line in lines.split("\n")])

@@ -1,0 +1,65 @@
+"""From documents to token numbers, sentence breaks and spans."""
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.corpus.block import DOCUMENT, SPAN, SPAN_KINDS, Block
+from lexmap.corpus.vocabulary import Vocabulary, bytes_and_offsets
+from lexmap.kernels.boundaries import Rule
+from lexmap.kernels.prose import take_gaps
+from lexmap.kernels.scanner import find_tokens
+from lexmap.text.tokens import scan
+
+# A shard can be a whole compressed dump, so its vocabulary starts anew at this size.
+_MOST_FORMS = 2_000_000
+
+
+class Encoder:
+    """Encodes the batches of one shard, with numbers of its own for the forms."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        self._vocabulary = Vocabulary()
+        self._codec = pa.Codec("zstd", compression_level=1)
+
+    def encode(self, batch: pa.RecordBatch) -> tuple[np.ndarray, Block]:
+        if len(self._vocabulary) > _MOST_FORMS:
+            self._vocabulary = Vocabulary()
+        known = len(self._vocabulary)
+        text, rows = bytes_and_offsets(batch["text"])
+        continues = batch["continues"].to_numpy(zero_copy_only=False)
+        edges, breaks = scan(text, rows, continues, self._rule, find_tokens)
+        tokens = self._vocabulary.number(text, edges)
+        gaps = np.empty(len(text) + len(rows), np.uint8)
+        gaps = gaps[: take_gaps(text, rows, continues, edges, gaps)]
+        documents = batch.select(DOCUMENT.names)
+        if continues.any():
+            documents = documents.filter(~continues)
+        return tokens, Block(
+            token_count=len(tokens),
+            known_forms=known,
+            gap_bytes=len(gaps),
+            gaps=pa.array(np.frombuffer(self._codec.compress(gaps), np.uint8)),
+            forms=self._vocabulary.strings(known),
+            breaks=pa.array(breaks),
+            document_starts=pa.array(_tokens_before(edges, rows[:-1][~continues])),
+            documents=documents.to_struct_array(),
+            **{kind: _in_tokens(batch[kind], rows, edges) for kind in SPAN_KINDS},
+        )
+
+
+def _tokens_before(edges: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """How many tokens have ended at each position."""
+    return np.searchsorted(edges, positions.astype(np.int32), side="right") // 2
+
+
+def _in_tokens(lists: pa.ListArray, rows: np.ndarray, edges: np.ndarray) -> pa.StructArray:
+    """Spans of bytes within rows, as spans of the tokens that they touch."""
+    offsets = lists.offsets.to_numpy()
+    spans = lists.values.slice(offsets[0], offsets[-1] - offsets[0])
+    bases = np.repeat(rows[:-1], np.diff(offsets))
+    starts = _tokens_before(edges, bases + spans.field("start").to_numpy())
+    limits = (bases + spans.field("end").to_numpy()).astype(np.int32)
+    ends = (np.searchsorted(edges, limits) + 1) // 2
+    lengths = np.maximum(ends - starts, 0).astype(np.int32)
+    return pa.StructArray.from_arrays([starts, lengths, spans.field("label")], fields=list(SPAN))

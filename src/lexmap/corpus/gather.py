@@ -1,0 +1,114 @@
+"""Having the shards read by workers, and merging their parts in order."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lexmap import progress
+from lexmap.corpus.options import CorpusOptions
+from lexmap.corpus.parts import Errand, Part, Report, read_shard
+from lexmap.errors import LexmapError
+from lexmap.sources.document import Findings, Reading
+from lexmap.storage.store import Draft
+from lexmap.text.analyser import Analyser
+from lexmap.text.tokens import is_unspaced
+from lexmap.workers import ordered_map
+
+# Below this size on disk, reading may well be over before a process has started.
+_SMALL_BYTES = 6 << 20
+_PATIENCE_SECONDS = 0.7
+_SAMPLE_CHARACTERS = 2000
+
+
+def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: Draft) -> Findings:
+    """Write the tokens, offsets and tables. The findings' titles go to tables, not into memory."""
+    limit, scratch = options.max_documents, draft.scratch.resolve()
+    errands = [
+        Errand(shard, Part(scratch / str(number)), analyser.language, analyser.pretokenized, limit)
+        for number, shard in enumerate(reading.shards)
+    ]
+    is_done = [errand.part.is_done for errand in errands]
+    waiting = [errand for errand, done in zip(errands, is_done, strict=True) if not done]
+    if any(is_done):
+        progress.note(f"going on after {sum(is_done):,} of {len(errands):,} shards")
+    total, left = (sum(errand.shard.size for errand in some) for some in (errands, waiting))
+    is_small = left < _SMALL_BYTES or (limit is not None and limit < 100_000)
+    findings, documents = Findings(), 0
+    with (
+        progress.track("reading", total, "bytes") as task,
+        ordered_map(
+            read_shard,
+            waiting,
+            workers=options.workers,
+            scheduler=options.scheduler,
+            in_threads=reading.in_threads and (is_small or not _needs_dictionary(waiting)),
+            patience=_PATIENCE_SECONDS if is_small else 0,
+        ) as failures,
+    ):
+        # Only now, so that Numba loads while the workers start.
+        from lexmap.corpus.merge import Merge
+
+        with Merge(draft) as merge:
+            merge.add_titles(reading.findings)
+            _add(findings, reading.findings)
+            outcomes = (None if done else next(failures) for done in is_done)
+            for errand, report in _wanted(zip(errands, outcomes, strict=True), limit):
+                merge.add(errand.part)
+                merge.add_titles(report.findings)
+                _add(findings, report.findings)
+                documents += report.documents
+                task.advance(errand.shard.size)
+            _check(findings, documents, merge.token_count, limit)
+            merge.finish()
+    return findings
+
+
+def _wanted(
+    outcomes: Iterator[tuple[Errand, LexmapError | None]], wanted: int | None
+) -> Iterator[tuple[Errand, Report]]:
+    """Each finished errand with its report, until there are enough documents."""
+    for errand, failure in outcomes:
+        report = Report() if failure else errand.part.report()
+        if wanted is not None and (failure or report.documents > wanted):
+            # Its worker could not know how many documents came before.
+            last = Part(errand.part.stem.with_name("last"))
+            errand = replace(errand, part=last, most_documents=wanted)
+            failure = read_shard(errand)
+            report = report if failure else last.report()
+        if failure:
+            raise failure
+        yield errand, report
+        if report.has_more:
+            return
+        wanted = wanted and wanted - report.documents
+
+
+def _needs_dictionary(errands: list[Errand]) -> bool:
+    """Whether the text is such as ICU splits, which holds the GIL."""
+    if len(errands) < 2 or errands[0].pretokenized:
+        return False
+    try:
+        batch = next(filter(len, errands[len(errands) // 2].shard.read(Findings())), None)
+    except LexmapError:
+        return False
+    texts = batch["text"][:20].to_pylist() if batch else []
+    return is_unspaced("".join(text[:_SAMPLE_CHARACTERS] for text in texts))
+
+
+def _add(total: Findings, more: Findings) -> None:
+    total.left_out.update(more.left_out)
+    total.unreadable.update(more.unreadable)
+    getattr(total, "cut_off", {}).update(getattr(more, "cut_off", {}))
+
+
+def _check(findings: Findings, documents: int, tokens: int, limit: int | None) -> None:
+    if getattr(findings, "cut_off", None) and documents != limit:
+        what = next(iter(findings.cut_off.values()))
+        rest = f"the {documents:,} documents that are there by adding --max-documents {documents}"
+        raise LexmapError(f"{what}; download it again" + (f", or go on with {rest}" * (tokens > 0)))
+    if not tokens:
+        causes = [f"{name}: {reason}" for name, reason in list(findings.unreadable.items())[:3]]
+        causes += [f"{label}: {count:,}" for label, count in findings.left_out.items()]
+        shown = f" ({'; '.join(causes)})" if causes else ""
+        raise LexmapError(
+            f"the input has no words, in {documents:,} documents{shown}; name files with text"
+        )

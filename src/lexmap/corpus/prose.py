@@ -1,0 +1,79 @@
+"""The clean text, put together again from the tokens and the gaps between them.
+
+A surface form keeps its very bytes, so the gaps are all that a corpus must store beside them.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.corpus.vocabulary import bytes_and_offsets
+from lexmap.kernels import prose
+from lexmap.kernels.octets import PADDING
+from lexmap.storage.folder import Folder
+
+DOCUMENT_MARK = bytes([prose.DOCUMENT])
+
+
+class Speller:
+    """Fills gaps with the strings that tokens stand for."""
+
+    def __init__(self, strings: pa.LargeStringArray, folder: Folder) -> None:
+        self._forms, self._offsets = bytes_and_offsets(strings)
+        self._folder = folder
+
+    def fill(self, gaps: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """UTF-8, from gaps that have a place for each token."""
+        tokens = tokens.copy()  # One compiled kernel then serves mapped arrays too.
+        size = prose.measure(tokens, self._offsets)
+        if size < 0 or np.count_nonzero(gaps == prose.TOKEN) != len(tokens):
+            raise self._folder.damaged("its tokens do not fit its text")
+        text = np.empty(size + len(gaps) + PADDING, np.uint8)
+        return text[: prose.fill_gaps(gaps, tokens, self._forms, self._offsets, text)]
+
+
+class Prose:
+    def __init__(self, folder: Folder, forms: pa.LargeStringArray) -> None:
+        self._folder, self._speller = folder, Speller(forms, folder)
+        self._tokens, self._starts = folder.array("tokens.npy"), folder.array("documents.npy")
+        # What comes before each frame, and after the last.
+        self._stored, self._gaps, self._positions, self._documents = folder.array(
+            "gap-frames.npy"
+        ).T.copy()
+        self._open: tuple[int, np.ndarray, np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self._stored) - 1
+
+    def frame(self, number: int) -> bytes:
+        """A few megabytes of the text, with `DOCUMENT_MARK` before each document."""
+        tokens = self._tokens[self._positions[number] : self._positions[number + 1]]
+        return self._speller.fill(self._unpack(number), tokens).tobytes()
+
+    def pieces(self, document: int) -> Iterator[bytes]:
+        """The text of a document, from each frame that holds some of it."""
+        first = int(np.searchsorted(self._documents, document, side="right")) - 1
+        piece, position = document - self._documents[first] + 1, self._starts[document]
+        for frame in range(first, len(self)):
+            if (opened := self._open) is None or opened[0] != frame:
+                gaps = self._unpack(frame)
+                marks = np.concatenate([[-1], np.flatnonzero(gaps == prose.DOCUMENT), [len(gaps)]])
+                opened = self._open = frame, gaps, marks
+            _, gaps, marks = opened
+            end = min(self._starts[document + 1], self._positions[frame + 1])
+            gaps = gaps[marks[piece] + 1 : marks[piece + 1]]
+            yield self._speller.fill(gaps, self._tokens[position:end]).tobytes()
+            if piece + 2 < len(marks):
+                return
+            piece, position = 0, end
+
+    def _unpack(self, frame: int) -> np.ndarray:
+        with (self._folder.path / "gaps.zst").open("rb") as file:
+            file.seek(self._stored[frame])
+            packed = file.read(self._stored[frame + 1] - self._stored[frame])
+        try:
+            gaps = pa.decompress(packed, self._gaps[frame + 1] - self._gaps[frame], "zstd")
+        except OSError as error:
+            raise self._folder.damaged("gaps.zst cannot be read") from error
+        return np.frombuffer(gaps, np.uint8)

@@ -1,0 +1,223 @@
+"""The one rule for where tokens and sentences begin and end, over UTF-8 bytes.
+
+This is plain Python that imports no Numba: a query runs it as it stands, and `kernels.scanner`
+compiles the same functions for a corpus.
+"""
+
+from typing import Any, NamedTuple
+
+# What a byte is, where that needs no look at its neighbours.
+OUTSIDE, INSIDE, UNDECIDED = 0, 1, 2
+
+# The traits of a code point.
+LETTER = 1 << 0
+DIGIT = 1 << 1
+MARK = 1 << 2
+UNSPACED = 1 << 3  # A letter of a script that is written without spaces.
+LOWER = 1 << 4
+UPPER = 1 << 5
+VOWEL = 1 << 6  # This and the next are of the Latin script only.
+CONSONANT = 1 << 7
+HEBREW = 1 << 8
+SPACE = 1 << 9
+JOINER = 1 << 10  # Part of a word when it stands within one.
+APOSTROPHE = 1 << 11
+SEPARATOR = 1 << 12  # Part of a number when it stands within one.
+MAY_END = 1 << 13
+ALWAYS_ENDS = 1 << 14
+WORD = LETTER | DIGIT
+CASED = LOWER | UPPER
+
+# What an apostrophe between two letters does.
+JOINS, SPLITS, SPLITS_ELISIONS = 0, 1, 2
+
+_DOT, _PLUS, _HASH, _QUOTE, _H, _Q, _U = b'.+#"hqu'
+_COMMA, _SEMICOLON, _COLON = b",;:"
+_GERSHAYIM, _GIMEL, _ZAYIN, _TSADI, _FINAL_TSADI = map(ord, "״גזצץ")
+_LOWER_CASE_BIT = 0x20
+_MOST_PUNCTUATION = 8
+_PACKED_BYTES = 7
+
+
+class Rule(NamedTuple):
+    """What differs between languages. The tables are arrays, or memoryviews of them."""
+
+    bytes_: Any
+    traits: Any
+    abbreviations: Any
+    """Words, as `pack` gives them, whose dot ends no sentence."""
+    unelided: Any
+    """Words, likewise, that are joined to what follows their apostrophe."""
+    apostrophes: int
+    dotted_ordinals: bool
+
+
+def find_tokens(
+    text: Any, rows: Any, continues: Any, rule: Rule, edges: Any, breaks: Any, runs: Any
+) -> tuple[int, int, int]:
+    """Scan `text[rows[i]:rows[i + 1]]` for each row, and say how much of each array was filled.
+
+    `edges` gets the start and the end of each token. `breaks` gets the number of tokens before
+    each sentence break, and `runs` the tokens that a dictionary has yet to split into words.
+    """
+    edge_count = break_count = run_count = 0
+    for row in range(len(rows) - 1):
+        if not continues[row]:
+            break_count = _add_break(breaks, break_count, edge_count >> 1)
+        position, visible = int(rows[row]), text[: rows[row + 1]]
+        inside, opening = OUTSIDE, edge_count
+        while position < len(visible):
+            state, width = int(rule.bytes_[visible[position]]), 1
+            if state == UNDECIDED:
+                point, width = _decode(visible, position)
+                traits = rule.traits[point]
+                state = INSIDE if traits & WORD else OUTSIDE
+                if traits & UNSPACED:
+                    edges[edge_count] = position
+                    edge_count += inside
+                    edges[edge_count] = position
+                    runs[run_count] = edge_count >> 1
+                    edge_count, run_count, inside = edge_count + 1, run_count + 1, INSIDE
+                    position, width = _end_of_run(visible, position, rule), 0
+                elif state == OUTSIDE:
+                    start = int(edges[edge_count - 1]) if inside else position
+                    if inside and _extends_word(visible, start, position, rule):
+                        state = INSIDE
+                    elif traits & ALWAYS_ENDS or (
+                        traits & MAY_END
+                        and edge_count > opening
+                        and _ends_sentence(visible, int(edges[opening]), start, position, rule)
+                    ):
+                        opening = edge_count + inside
+                        break_count = _add_break(breaks, break_count, opening >> 1)
+            # Without a branch, as the length of a word cannot be predicted.
+            edges[edge_count] = position
+            edge_count += state ^ inside
+            inside = state
+            position += width
+        edges[edge_count] = len(visible)
+        edge_count += inside
+    return edge_count, break_count, run_count
+
+
+def pack(text: Any, start: int, end: int) -> int:
+    """A short word as one number, and 0 for a longer one."""
+    packed = 0
+    if end - start <= _PACKED_BYTES:
+        for position in range(start, end):
+            packed = packed << 8 | text[position]
+    return packed
+
+
+def _add_break(breaks: Any, count: int, tokens: int) -> int:
+    breaks[count] = tokens
+    return count + (count == 0 or breaks[count - 1] != tokens)
+
+
+def _decode(text: Any, position: int) -> tuple[int, int]:
+    """A code point and its width. Past the end, that is a NUL."""
+    lead = text[position] + 0 if position < len(text) else 0
+    if lead < 0xC0:
+        return lead, 1
+    width = min(2 + (lead >= 0xE0) + (lead >= 0xF0), len(text) - position)
+    point = lead & (0x7F >> width)
+    for following in range(position + 1, position + width):
+        point = point << 6 | (text[following] & 0x3F)
+    return point, width
+
+
+def _step_back(text: Any, start: int, position: int) -> int:
+    position -= 1
+    while position > start and text[position] & 0xC0 == 0x80:
+        position -= 1
+    return position
+
+
+def _end_of_run(text: Any, position: int, rule: Rule) -> int:
+    while True:
+        point, width = _decode(text, position)
+        if not rule.traits[point] & (UNSPACED | MARK):
+            return position
+        position += width
+
+
+def _is_listed(words: Any, text: Any, start: int, end: int) -> bool:
+    packed = pack(text, start, end)
+    matches = 0
+    for index in range(len(words)):
+        matches += words[index] == packed
+    return matches > 0
+
+
+def _extends_word(text: Any, start: int, position: int, rule: Rule) -> bool:
+    """Whether a character that is no letter or digit belongs to the word that began at `start`."""
+    point, width = _decode(text, position)
+    following, following_width = _decode(text, position + width)
+    last = _step_back(text, start, position)
+    previous = _decode(text, last)[0]
+    before, traits, after = rule.traits[previous], rule.traits[point], rule.traits[following]
+    if traits & MARK or (traits & SEPARATOR and before & after & DIGIT):
+        return True
+    beyond = rule.traits[_decode(text, position + width + following_width)[0]]
+    if traits & JOINER:
+        return (beyond if after & JOINER else after) & (WORD | MARK) != 0
+    if traits & APOSTROPHE:
+        if not after & LETTER:
+            return previous in (_GIMEL, _ZAYIN, _TSADI, _FINAL_TSADI)  # Foreign sounds.
+        is_qu = last > start and previous == _U and text[last - 1] | _LOWER_CASE_BIT == _Q
+        is_elision = (before & CONSONANT != 0 or is_qu) and (
+            after & VOWEL != 0 or following | _LOWER_CASE_BIT == _H
+        )
+        splits = rule.apostrophes == SPLITS or (rule.apostrophes == SPLITS_ELISIONS and is_elision)
+        return not splits or _is_listed(rule.unelided, text, start, position)
+    if point in (_QUOTE, _GERSHAYIM):
+        return before & after & HEBREW != 0
+    ends_next = not beyond & WORD
+    if point == _DOT:  # U.S, e.g
+        is_initial = before & LETTER != 0 and (last == start or text[last - 1] == _DOT)
+        return is_initial and after & LETTER != 0 and ends_next
+    if point == _PLUS and previous == _PLUS:
+        return last == start + 1
+    is_suffix = (point == _HASH and not after & WORD) or (point == following == _PLUS and ends_next)
+    return is_suffix and before & CASED != 0 and position == start + 1  # C#, C++
+
+
+def _ends_sentence(text: Any, opening: int, start: int, position: int, rule: Rule) -> bool:
+    """Whether the stop after the word `text[start:position]` ends the sentence at `opening`."""
+    ahead = position + _decode(text, position)[1]
+    spaced, after = False, 0
+    for _ in range(_MOST_PUNCTUATION):
+        point, width = _decode(text, ahead)
+        after = rule.traits[point] + 0
+        if after & (WORD | UNSPACED):
+            break
+        if point in (_COMMA, _SEMICOLON, _COLON):
+            return False
+        spaced = spaced or after & SPACE != 0
+        ahead += width
+    if not (spaced or after & UNSPACED):
+        return False
+    # A small letter goes on with the sentence, unless this text begins its sentences so.
+    if after & LOWER and not rule.traits[_decode(text, opening)[0]] & LOWER:
+        return False
+    if text[position] != _DOT or start == position:
+        return True
+    last = _step_back(text, start, position)
+    before = rule.traits[_decode(text, last)[0]]
+    if before & DIGIT:
+        return not (rule.dotted_ordinals and position - start <= 2)
+    is_initial = before & CASED != 0 and (last == start or text[last - 1] == _DOT)
+    is_label = after & DIGIT != 0 and position - start <= 3  # Fig. 3, No. 10
+    return not (is_initial or is_label or _is_listed(rule.abbreviations, text, start, position))
+
+
+PIECES = (
+    pack,
+    _add_break,
+    _decode,
+    _step_back,
+    _end_of_run,
+    _is_listed,
+    _extends_word,
+    _ends_sentence,
+)

@@ -1,0 +1,77 @@
+"""Taking text apart into its tokens and the gaps between them, and putting it together."""
+
+import numpy as np
+
+from lexmap.kernels.jit import hot_kernel
+from lexmap.kernels.octets import append
+
+# Bytes that UTF-8 never has.
+TOKEN, DOCUMENT = 0xFF, 0xFE
+_SPACE, _LINE_FEED = b" \n"
+
+
+@hot_kernel
+def take_gaps(
+    text: np.ndarray, rows: np.ndarray, continues: np.ndarray, edges: np.ndarray, gaps: np.ndarray
+) -> int:
+    """Copy the text with one byte for each token, and one before each document."""
+    filled = edge = 0
+    for row in range(len(rows) - 1):
+        gaps[filled] = DOCUMENT
+        filled += not continues[row]
+        position, stop = np.int64(rows[row]), np.int64(rows[row + 1])
+        while edge < len(edges) and edges[np.uint64(edge)] < stop:
+            filled = append(gaps, filled, text, position, np.int64(edges[np.uint64(edge)]))
+            gaps[np.uint64(filled)] = TOKEN
+            filled, position, edge = filled + 1, np.int64(edges[np.uint64(edge + 1)]), edge + 2
+        filled = append(gaps, filled, text, position, stop)
+    return filled
+
+
+@hot_kernel
+def measure(tokens: np.ndarray, offsets: np.ndarray) -> int:
+    """The bytes of the tokens' forms, or -1 if one has none."""
+    total = 0
+    for index in range(len(tokens)):
+        token = np.uint32(tokens[index])
+        if token + 1 >= len(offsets):
+            return -1
+        total += offsets[token + 1] - offsets[token]
+    return total
+
+
+@hot_kernel
+def fill_gaps(
+    gaps: np.ndarray, tokens: np.ndarray, forms: np.ndarray, offsets: np.ndarray, text: np.ndarray
+) -> int:
+    """Copy the gaps with the next token's form for each `TOKEN`."""
+    filled = used = 0
+    for index in range(len(gaps)):
+        if gaps[index] == TOKEN:
+            token = np.uint32(tokens[np.uint64(used)])
+            filled, used = append(text, filled, forms, offsets[token], offsets[token + 1]), used + 1
+        else:
+            text[np.uint64(filled)] = gaps[index]
+            filled += 1
+    return filled
+
+
+@hot_kernel
+def space_out(words: np.ndarray, ends: np.ndarray, is_open: bool, gaps: np.ndarray) -> int:
+    """The gaps for a sentence per line, without the words that are negative.
+
+    `ends` has the number of words before each sentence's end. `is_open` says whether the line
+    has a word already.
+    """
+    filled = start = 0
+    for sentence in range(len(ends) + 1):
+        end = ends[sentence] if sentence < len(ends) else len(words)
+        for index in range(start, end):
+            if words[index] >= 0:
+                gaps[filled], gaps[filled + is_open] = _SPACE, TOKEN
+                filled, is_open = filled + is_open + 1, True
+        if is_open and sentence < len(ends):
+            gaps[filled] = _LINE_FEED
+            filled, is_open = filled + 1, False
+        start = end
+    return filled

@@ -1,0 +1,50 @@
+"""Stop lists: a user's file, or the function words of a language."""
+
+import os
+import re
+import tomllib
+from importlib import resources
+
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath
+from lexmap.text.languages import base_language, language_code
+
+_COMMENT = re.compile(r"(^|\s)(#|\|\s).*")
+_HEADERS = {"stopword", "stopwords", "stop word", "stop words", "stop_words", "stop_word"}
+
+
+def read_stopwords(source: StrPath | None) -> list[str]:
+    """The entries of a file or a language's list, sorted and as they are written."""
+    if source is None:
+        return []
+    if os.path.isfile(os.path.expanduser(source)):
+        return _from_file(os.path.expanduser(source))
+    lists = function_words()
+    code = language_code(os.fspath(source))
+    if base_language(code) not in lists:
+        cause = "is no file, and no language with a stop list" if code else "does not exist"
+        raise LexmapError(
+            f"--stopwords {source} {cause}; give a file with a word per line, "
+            f"or one of {', '.join(lists)}"
+        )
+    return sorted(set(lists[base_language(code)]))
+
+
+def function_words() -> dict[str, list[str]]:
+    """Articles, pronouns, prepositions, conjunctions, auxiliaries and particles, by language."""
+    stored = resources.files(__package__).joinpath("function-words.toml").read_text("utf-8")
+    return {code: words.split() for code, words in tomllib.loads(stored).items()}
+
+
+def _from_file(path: str) -> list[str]:
+    from lexmap.tables import read_list
+
+    entries = set()
+    for line in (_COMMENT.sub("", line).strip() for line in read_list(path)):
+        if line.lower() not in _HEADERS:
+            # A mark alone on its line is an entry, for text that is tokenised already.
+            entries.update(re.split(r"[\s,;，、]+", line) if len(line) > 1 else [line])
+    entries.discard("")
+    if not entries:
+        raise LexmapError(f"{path} has no stop words; write a word per line")
+    return sorted(entries)

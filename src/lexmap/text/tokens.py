@@ -1,0 +1,101 @@
+"""Text to tokens and sentences. Queries use this, so it imports no Numba."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexmap.kernels import boundaries
+from lexmap.kernels.boundaries import Rule
+from lexmap.text import characters, languages
+
+# None of these is a word that ends a sentence in a major language, so one list serves all.
+_ABBREVIATIONS = (
+    "Mr Mrs Ms Messrs Dr Dra Prof Rev Hon St Mt Ft Jr Sr Sra Gen Col Lt Maj Sgt Capt Gov Sen Mme "
+    "Mlle MM Hr Fr Sig Dott Ing Ph Bd Abb Kap Figs Eq Eqs Sect Chap Sept mr mrs dr prof dott vs cf "
+    "viz approx incl resp ca bzw vgl ggf sog evtl inkl geb им ул см проф डॉ"
+)
+_UNELIDED = "aujourd Aujourd presqu Presqu quelqu Quelqu prud Prud Qur qur"
+
+
+class Scan(NamedTuple):
+    edges: np.ndarray
+    """The start and the end of each token in turn, in bytes."""
+    breaks: np.ndarray
+    """The number of tokens before each break between sentences."""
+
+
+def tokenize(text: str, language: str | None = None, *, pretokenized: bool = False) -> list[str]:
+    """The tokens of a short text as they are written, just as a corpus finds them."""
+    content = text.encode(errors="replace")
+    rule = _interpreted(rule_for(language, pretokenized))
+    edges = scan(content, [0, len(content)], [False], rule).edges.tolist()
+    return [content[edges[edge] : edges[edge + 1]].decode() for edge in range(0, len(edges), 2)]
+
+
+def _find_uncompiled(text: Any, rows: Any, continues: Any, rule: Rule, *found: Any) -> Any:
+    return boundaries.find_tokens(text, rows, continues, rule, *map(memoryview, found))
+
+
+def scan(
+    text: Any, rows: Any, continues: Any, rule: Rule, find: Callable[..., Any] = _find_uncompiled
+) -> Scan:
+    """Find the tokens and sentences of rows of UTF-8, as `boundaries.find_tokens` describes."""
+    # The most that there can be. Memory that is never written to costs nothing.
+    most = len(text) + 2
+    edges, breaks, runs = (np.empty(size, np.int32) for size in (2 * most, most, most))
+    edge_count, break_count, run_count = find(text, rows, continues, rule, edges, breaks, runs)
+    found = Scan(edges[:edge_count], breaks[:break_count])
+    return _split_runs(text, found, runs[:run_count]) if run_count else found
+
+
+@functools.cache
+def rule_for(language: str | None, pretokenized: bool) -> Rule:
+    base = languages.base_language(language)
+    apostrophes = boundaries.SPLITS if base in languages.SPLIT_AT_APOSTROPHES else boundaries.JOINS
+    return Rule(
+        characters.bytes_of_tokens() if pretokenized else characters.bytes_of_prose(),
+        characters.traits_of_tokens() if pretokenized else characters.traits(),
+        _packed(_ABBREVIATIONS),
+        _packed(_UNELIDED),
+        apostrophes if base else boundaries.SPLITS_ELISIONS,
+        base in languages.DOTTED_ORDINALS,
+    )
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether much of the text is in scripts whose words only a dictionary can find."""
+    points = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
+    return 4 * int(np.count_nonzero(characters.traits()[points] & boundaries.UNSPACED)) > len(text)
+
+
+def _packed(words: str) -> np.ndarray:
+    packed = (boundaries.pack(word, 0, len(word)) for word in words.encode().split())
+    return np.array([number for number in packed if number], np.int64)
+
+
+def _interpreted(rule: Rule) -> Rule:
+    """With tables that give Python's own numbers, which are faster and cannot overflow."""
+    return Rule._make([*map(memoryview, rule[:4]), *rule[4:]])
+
+
+def _split_runs(text: Any, found: Scan, runs: np.ndarray) -> Scan:
+    """Cut the runs of Chinese, Japanese, Thai and the like into words, by ICU's dictionaries."""
+    from icu4py.breakers import WordBreaker
+
+    content = bytes(text)
+    starts, ends = found.edges[2 * runs], found.edges[2 * runs + 1]
+    lines = b"\n".join(map(content.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+    marked = np.frombuffer("\0".join(WordBreaker(lines.decode(), "")).encode(), np.uint8)
+    marks = np.flatnonzero(marked == 0)
+    line_starts = np.append(0, np.cumsum(ends - starts + 1))
+    in_lines = marks - np.arange(len(marks))
+    run = np.searchsorted(line_starts, in_lines, side="right") - 1
+    cuts = (in_lines - line_starts[run] + starts[run]).astype(np.int32)
+    is_within = (starts[run] < cuts) & (cuts < ends[run])
+    cuts, cut_tokens = cuts[is_within], runs[run[is_within]]
+    return Scan(
+        np.sort(np.concatenate([found.edges, cuts, cuts])),
+        found.breaks + np.searchsorted(cut_tokens, found.breaks).astype(np.int32),
+    )

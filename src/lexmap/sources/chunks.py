@@ -69,7 +69,7 @@ def whole_text(file: SourceFile, limit: int) -> str:
     text = decode(whole(file, limit))
     if text is None:
         raise UnreadableError(_NOT_TEXT)
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def split_points(file: SourceFile, step: int, *, by_line: bool) -> list[int]:

@@ -100,6 +100,8 @@ class Findings:
     """Counts by a plural label for the summary, such as `duplicate files`."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """The reason for each file that could not be read."""
+    cut_off: dict[str, str] = field(default_factory=dict)
+    """For each dump that ends too soon, how far it got."""
     redirects: dict[str, str] = field(default_factory=dict)
     disambiguations: list[str] = field(default_factory=list)
 

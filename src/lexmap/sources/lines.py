@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_SENTENCE_ENDS = pa.array(list(".!?:…。！？：؟।۔።։"))
-_CLOSERS = "\"')]»«”“’」』）*_"
+SENTENCE_ENDS = ".!?:…。！？：؟।۔።։"
+CLOSERS = "\"')]»«”“’」』）*_"
 
 
 def offsets_of(texts: pa.Array) -> np.ndarray:
@@ -96,5 +96,5 @@ class Lines:
 
     @cached_property
     def ends_sentence(self) -> np.ndarray:
-        last = pc.utf8_slice_codeunits(pc.utf8_rtrim(self.endings, _CLOSERS), -1)
-        return flags(pc.is_in(last, _SENTENCE_ENDS))
+        last = pc.utf8_slice_codeunits(pc.utf8_rtrim(self.endings, CLOSERS), -1)
+        return flags(pc.is_in(last, pa.array(list(SENTENCE_ENDS))))

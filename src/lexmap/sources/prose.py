@@ -8,10 +8,14 @@ from lexmap.sources.document import Document, Findings, Span
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.gutenberg import book_ranges, book_title
 
+LINE_BREAK = "\u2028"
+"""A break that an author typed within a paragraph. It ends a sentence unless lower case follows."""
+
 _LIGATURES = dict(zip("ﬀﬁﬂﬃﬄﬅﬆ", ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True))
 _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}]")
 # Control codes, and the private-use symbols that fonts have for bullets.
 _UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffc-\uffff]")
+_TYPED_BREAK = re.compile(rf"{LINE_BREAK}\s*+(?=(.?))")
 _HAS_WORD = re.compile(r"[^\W_]")
 
 
@@ -27,13 +31,18 @@ def tidy(text: str) -> str:
     """Single spaces, no ligatures, and only the lines that have a word."""
     if not text.isascii():
         text = _LIGATURE.sub(lambda found: _LIGATURES[found[0]], text).replace("\xad", "")
+        text = _TYPED_BREAK.sub(lambda found: " " if found[1].islower() else "\n", text)
     lines = _UNPRINTABLE.sub(" ", text).split("\n")
     return "\n".join(" ".join(line.split()) for line in lines if _HAS_WORD.search(line))
 
 
 def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> Document:
     """One document, with a blank line between blocks."""
-    kept = [block._replace(text=text) for block in blocks if (text := tidy(block.text))]
+    kept = [
+        block._replace(text=text.replace("\n", " ") if block.is_heading else text)
+        for block in blocks
+        if (text := tidy(block.text))
+    ]
     document = _document(file, kept)
     text = document.text.encode()
     if (ranges := book_ranges(text)) is not None:
@@ -41,7 +50,7 @@ def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> D
         document = _document(file, _within(kept, ranges))
         document.title = book_title(text, ranges) or document.title
     if not document.text:
-        raise UnreadableError("it has no text; if it holds pictures of text, run OCR on it first")
+        raise UnreadableError("it has no text besides code, pictures or menus; leave it out")
     return document
 
 
@@ -52,7 +61,7 @@ def _document(file: SourceFile, blocks: list[Block]) -> Document:
     for block in blocks:
         end = start + len(block.text.encode())
         if block.is_heading:
-            headings.append(Span(start, end, block.text.replace("\n", " ")))
+            headings.append(Span(start, end, block.text.rstrip(".:")))
         if block.page is not None:
             page_start = pages[block.page].start if block.page in pages else start
             pages[block.page] = Span(page_start, end, str(block.page))

@@ -23,7 +23,7 @@ MARKED_FORMATS = {
     "notebook": "markdown:read_notebook",
     "pdf": "pdf:read_pdf",
     "pptx": "slides:read_pptx",
-    "docx": "office:read_docx",
+    "docx": "word:read_docx",
 }
 
 

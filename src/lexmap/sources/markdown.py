@@ -1,0 +1,63 @@
+"""Markdown files, and the Markdown cells of Jupyter notebooks."""
+
+import re
+from typing import Any
+
+import cmarkgfm
+import orjson
+
+from lexmap.sources.chunks import whole_text
+from lexmap.sources.document import Findings
+from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.prose import Block
+from lexmap.sources.templating import split_front_matter, without_formulas, without_tags
+from lexmap.sources.webpages import MAX_BYTES, html_blocks
+
+# Pictures make most of a notebook's size.
+MAX_NOTEBOOK_BYTES = 160 << 20
+
+# Fenced code goes before formulas do, since shell code is full of dollar signs.
+_FENCED = re.compile(
+    r"^[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+)(?!\{(?:note|tip|warning|important|admonition)\})"
+    r"(?s:.*?)(?:\n[ \t>]*+\1[`~]*[ \t]*$|\Z)"
+    r"|^[ \t]*+(`{3,}+)\{[^\n]*(?P<prose>(?s:.*?))(?:\n[ \t]*+\2|\Z)",
+    re.MULTILINE,
+)
+_DIRECTIVE = re.compile(r"^ *(?:!!!|:::+) *[\w{}.-]*|^> *\[![A-Z]+\]", re.MULTILINE)
+_WIKI_LINK = re.compile(r"!\[\[[^\[\]\n]*\]\]|\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]*)\]\](?!\()")
+# Notebooks have long allowed a heading without a space.
+_TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[^\W\d])", re.MULTILINE)
+_OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
+
+
+def read_markdown(file: SourceFile, findings: Findings) -> list[Block]:
+    title, text = split_front_matter(whole_text(file, MAX_BYTES))
+    return [Block(title, is_heading=True), *html_blocks(_as_html(text))]
+
+
+def read_notebook(file: SourceFile, findings: Findings) -> list[Block]:
+    try:
+        notebook = orjson.loads(whole_text(file, MAX_NOTEBOOK_BYTES))
+        sheets = notebook.get("worksheets") or [notebook]
+        cells = [cell for sheet in sheets for cell in sheet["cells"]]
+        texts = [_cell_markdown(cell) for cell in cells]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UnreadableError("it is not a whole Jupyter notebook; save it again") from None
+    if code_cells := sum(cell["cell_type"] == "code" for cell in cells):
+        findings.left_out["code cells"] += code_cells
+    return [block for text in texts if text for block in html_blocks(_as_html(text))]
+
+
+def _cell_markdown(cell: dict[str, Any]) -> str:
+    if cell["cell_type"] not in ("markdown", "heading"):
+        return ""
+    source = "".join(cell["source"]).replace("\r\n", "\n")
+    return f"# {source}" if cell["cell_type"] == "heading" else _TIGHT_HEADING.sub(r"\1 ", source)
+
+
+def _as_html(text: str) -> str:
+    text = without_tags(without_formulas(_FENCED.sub(r"\g<prose>", text)))
+    text = _WIKI_LINK.sub(r"\1", _DIRECTIVE.sub("", text))
+    # The HTML is only read, never shown, so raw tags are safe to pass through.
+    extensions = ["table", "strikethrough", "tasklist"]
+    return str(cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, extensions))

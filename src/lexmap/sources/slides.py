@@ -1,0 +1,88 @@
+"""PowerPoint decks: titles, bullets, tables, diagrams and the speaker's notes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lexmap.sources import footers
+from lexmap.sources.document import Findings
+from lexmap.sources.formats import SourceFile
+from lexmap.sources.office import Element, Package, attribute, open_package, paragraph_text
+from lexmap.sources.prose import Block
+
+_TITLES = ("title", "ctrTitle")
+_FOOTERS = ("ftr", "hdr", "dt", "sldNum")
+_LONGEST_FOOTER = 600
+
+
+class _Paragraph(NamedTuple):
+    text: str
+    placeholder: str | None = None
+    """The kind of placeholder that holds it, or None in a shape that was drawn by hand."""
+    is_at_edge: bool = False
+
+    @property
+    def key(self) -> str:
+        return footers.without_numbers(self.text) if self.is_at_edge else self.text
+
+
+def read_pptx(file: SourceFile, findings: Findings) -> list[Block]:
+    with open_package(file) as package:
+        name = package.main_part()
+        deck, parts = package.part(name), package.related(name, "slide")
+        height = next((int(size.get("cy", 0)) for size in deck.iter("{*}sldSz")), 0)
+        order = [parts[attribute(slide, "id")] for slide in deck.iterfind("{*}sldIdLst/{*}sldId")]
+        slides = [list(_slide_paragraphs(package, part, height)) for part in order]
+    counts = footers.page_counts([paragraph.key for paragraph in slide] for slide in slides)
+
+    def is_footer(paragraph: _Paragraph) -> bool:
+        may_repeat = paragraph.placeholder is None or paragraph.is_at_edge
+        repeats = footers.is_on_most(counts[paragraph.key], slides)
+        is_short = len(paragraph.text) <= _LONGEST_FOOTER
+        return paragraph.placeholder in _FOOTERS or (may_repeat and repeats and is_short)
+
+    blocks = [
+        Block(paragraph.text, paragraph.placeholder in _TITLES, number)
+        for number, slide in enumerate(slides, 1)
+        for paragraph in slide
+        if not is_footer(paragraph)
+    ]
+    if dropped := sum(map(len, slides)) - len(blocks):
+        findings.left_out[footers.LABEL] += dropped
+    return blocks
+
+
+def _slide_paragraphs(package: Package, name: str, height: int) -> Iterator[_Paragraph]:
+    shapes = package.part(name).iter("{*}sp", "{*}graphicFrame")
+    for shape in sorted(shapes, key=lambda shape: _placeholder(shape) not in _TITLES):
+        kind = _placeholder(shape)
+        is_at_edge = kind not in _TITLES and _is_at_edge(shape, height)
+        texts = [" ".join(_texts(shape))] if kind in _TITLES else _texts(shape)
+        yield from (_Paragraph(text, kind, is_at_edge) for text in texts if text)
+    for diagram in package.related(name, "diagramData").values():
+        yield from (_Paragraph(text, "body") for text in _texts(package.part(diagram)))
+    for notes in package.related(name, "notesSlide").values():
+        for shape in package.part(notes).iter("{*}sp"):
+            if _placeholder(shape) == "body":
+                yield from (_Paragraph(text, "body") for text in _texts(shape))
+
+
+def _texts(shape: Element) -> list[str]:
+    """Its paragraphs, with a table's row as one."""
+    if rows := list(shape.iter("{*}tr")):
+        texts = [" ".join(map(paragraph_text, row.iter("{*}p"))) for row in rows]
+    else:
+        texts = [paragraph_text(paragraph) for paragraph in shape.iter("{*}p")]
+    return [text for text in texts if text.strip()]
+
+
+def _placeholder(shape: Element) -> str | None:
+    mark = shape.find("*/{*}nvPr/{*}ph")
+    return None if mark is None else mark.get("type", "body")
+
+
+def _is_at_edge(shape: Element, height: int) -> bool:
+    corner, size = shape.find("{*}spPr/{*}xfrm/{*}off"), shape.find("{*}spPr/{*}xfrm/{*}ext")
+    if corner is None or size is None:
+        return False
+    top = float(corner.get("y", 0))
+    return top >= 0.8 * height or top + float(size.get("cy", 0)) <= 0.1 * height

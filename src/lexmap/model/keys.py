@@ -1,5 +1,6 @@
 """From what a user types to a model's row."""
 
+import dataclasses
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -26,6 +27,7 @@ class Keys:
         self, words: Sequence[str], topics: Sequence[Topic], analyser: Analyser, *, is_foreign: bool
     ) -> None:
         self._words, self._topics, self._analyser = words, topics, analyser
+        self._unstemmed = dataclasses.replace(analyser, stem=False)
         self._is_foreign = is_foreign
         self._topic_rows = {topic.key: row for row, topic in enumerate(topics, len(words))}
         self._scans = 0
@@ -43,14 +45,17 @@ class Keys:
             return self._topic_rows[query]
         if only != "topics" and (row := self._word(query)) is not None:
             return row
-        rows = self._named(query) if only != "words" else []
-        return rows[0] if len(rows) == 1 else None
+        if only != "words" and (rows := self._named(query)):
+            return rows[0] if len(rows) == 1 else None
+        # The corpus counts `etc.` without its full stop.
+        bare = query.strip().removesuffix(".")
+        return self._word(bare) if only != "topics" and bare and bare != query else None
 
     def namesakes(self, row: int) -> list[int]:
         """The row, and the word or topic that is spelled like it, case apart."""
         size = len(self._words)
         if row < size:
-            return [row, *self._titles.get(fold(self._words[row]), [])]
+            return [row, *self._titles.get(self._plain([self._words[row]])[0], [])]
         word = self._exact(self.spelling(self._topics[row - size].key))
         return [row] if word is None else [row, word]
 
@@ -62,13 +67,14 @@ class Keys:
         """Why a query means no row, and what to try."""
         if rivals := self.names(self._named(query)):
             return f"{query!r} names several topics; choose {_choices(rivals)}"
+        (name,) = self._plain([query])
         for topic in missing:
-            if fold(query) in map(fold, (topic.key, *topic.aliases)):
+            if name in self._plain([topic.key, *topic.aliases]):
                 problem = topic.problem or "it has neither an article nor a mention"
                 return f"the topic {topic.key!r} has no vector: {problem}"
         spelling = self.spelling(query)
         if spelling and not self._analyser.keeps(spelling):
-            option = "--min-length" if len(spelling) < self._analyser.min_length else "--stopwords"
+            option = "--stopwords" if self._analyser.is_stopword(spelling) else "--min-length"
             return f"{query!r} was left out by {option}; build the corpus without it to keep it"
         if close := self._close(query):
             return f"{query!r} is not in the model; did you mean {_choices(close)}?"
@@ -95,7 +101,8 @@ class Keys:
         spelling = self.spelling(query)
         if spelling != query and (row := self._exact(spelling)) is not None:
             return row
-        if self._analyser.stem and self._analyser.keeps(spelling) and " " not in spelling:
+        has_other_forms = self._analyser.stem or self._analyser.may_have_marks(spelling)
+        if has_other_forms and self._analyser.keeps(spelling) and " " not in spelling:
             return self._stem_rows.get(self._analyser.stems([spelling])[0])
         return None
 
@@ -113,7 +120,7 @@ class Keys:
         """The topics that have the query, or its singular, as their title or else as an alias."""
         if not self._topics:
             return []
-        name = fold(query)
+        (name,) = self._plain([query])
         for form in (name, name.removesuffix("s"), name.removesuffix("es")):
             if rows := self._titles.get(form):
                 # As on Wikipedia, underscores are spaces and the exact case wins.
@@ -128,17 +135,18 @@ class Keys:
         from rapidfuzz import distance, process
 
         # A topic is also compared without its qualifier, so that `work` finds `Work (physics)`.
-        names = [(name, row) for name, rows in self._aliases.items() for row in rows]
+        names = [(alias, row) for alias, rows in self._aliases.items() for row in rows]
         for title, rows in self._titles.items():
-            names += [(name, row) for name in (title, _QUALIFIER.sub("", title)) for row in rows]
+            names += [(form, row) for form in (title, _QUALIFIER.sub("", title)) for row in rows]
 
         def closest(text: str, choices: Sequence[str]) -> list[tuple[str, float, int]]:
             scorer = distance.OSA.normalized_similarity
             return process.extract(text, choices, scorer=scorer, limit=6, score_cutoff=0.6)
 
-        titles = [name for name, _ in names]
+        (name,) = self._plain([query])
+        titles = [title for title, _ in names]
         ranked = [(-score, row) for _, score, row in closest(self.spelling(query), self._words)]
-        ranked += [(-score, names[place][1]) for _, score, place in closest(fold(query), titles)]
+        ranked += [(-score, names[place][1]) for _, score, place in closest(name, titles)]
         return list(dict.fromkeys(self.names(row for _, row in sorted(ranked))))[:3]
 
     @cached_property
@@ -162,16 +170,23 @@ class Keys:
         return self._topics_by(lambda topic: topic.aliases)
 
     def _topics_by(self, names: Callable[[Topic], Iterable[str]]) -> dict[str, list[int]]:
+        numbered = enumerate(self._topics, len(self._words))
+        pairs = [(name, row) for row, topic in numbered for name in names(topic)]
         rows: dict[str, list[int]] = {}
-        for row, topic in enumerate(self._topics, len(self._words)):
-            for name in set(map(fold, names(topic))):
-                rows.setdefault(name, []).append(row)
+        for name, (_, row) in zip(self._plain(name for name, _ in pairs), pairs, strict=True):
+            if row not in rows.setdefault(name, []):
+                rows[name].append(row)
         return rows
+
+    def _plain(self, names: Iterable[str]) -> list[str]:
+        """Names of topics as they are compared. Stems would make Universe into University."""
+        spellings = self._unstemmed.stems(self._unstemmed.spellings(names))
+        return [fold(name.replace("-", " ").replace("–", " ")) for name in spellings]
 
 
 def fold(name: str) -> str:
-    """A name without the differences of case, spacing and apostrophes that typing brings."""
-    plain = unicodedata.normalize("NFC", name).casefold().replace("_", " ").replace("’", "'")
+    """A name without the differences of case and spacing that typing brings."""
+    plain = unicodedata.normalize("NFC", name).casefold().replace("_", " ")
     return " ".join(plain.split()) or name
 
 

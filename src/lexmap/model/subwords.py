@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
-_LINE_END = "</s>"
 # Few enough words that their arrays stay in the processor's cache.
 _BLOCK = 2048
 
@@ -58,7 +57,6 @@ def _hashes(words: Sequence[str], shortest: int, longest: int) -> tuple[np.ndarr
     bounds = np.searchsorted(starts, _offsets(np.array(list(map(len, marked)))))
     lengths = np.diff(bounds)
     left = np.repeat(bounds[1:], lengths) - np.arange(len(starts))
-    left[np.repeat([word == _LINE_END for word in words], lengths)] = 0
     # The n-th byte of every character. fastText extends its sign, as this conversion does.
     layers = [text.take(starts + n, mode="clip").astype(np.uint32) for n in range(widths.max())]
 

@@ -9,6 +9,7 @@ from lexmap.corpus.corpus import Corpus
 from lexmap.errors import LexmapError
 from lexmap.model.encoder import Encoder
 from lexmap.model.nearest import unit
+from lexmap.text.languages import base_language
 from lexmap.training.job import Fit, Job
 
 ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -67,7 +68,7 @@ def _is_english(corpus: Corpus, english: Encoder) -> bool:
     The stated language alone is not trusted: most text has none, and some dumps state it wrongly.
     """
     language = corpus.analyser.language
-    if language and language.partition("-")[0] not in ("en", "simple"):
+    if language and base_language(language) != "en":
         return False
     words, counts = corpus.lexicon.words[:20_000], corpus.lexicon.counts[:20_000]
     # Short words and numbers are in the vocabulary whatever their language.

@@ -1,15 +1,22 @@
 """What the readers of all vector files share."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lexmap import progress
 from lexmap.errors import LexmapError
+from lexmap.files import encoding_of
 from lexmap.model.model import Model
 from lexmap.model.subwords import Subwords
+
+_CUT_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{,2})\Z"
+)
 
 
 class DamageError(Exception):
@@ -52,13 +59,15 @@ def assemble(
 
 
 def _decode(path: Path, keys: Sequence[bytes]) -> list[str]:
-    try:
+    with suppress(UnicodeDecodeError):
         return [key.decode() for key in keys]
-    except UnicodeDecodeError:
-        # word2vec cuts long keys at a byte, even inside a character. Escapes keep them distinct.
-        words = [key.decode(errors="backslashreplace") for key in keys]
-    odd = [word for word, key in zip(words, keys, strict=True) if word.encode() != key]
-    progress.warn(f"{path}: keys that are not UTF-8 are read as in {odd[0]} ({len(odd):,} in all)")
+    # word2vec cuts long keys at a byte, even inside a character: that says nothing of the encoding.
+    uncut = b" ".join(_CUT_CHARACTER.sub(b"", key) for key in keys if not key.isascii())
+    encoding = encoding_of(uncut) or "utf-8"
+    # Escapes keep the keys distinct.
+    words = [key.decode(encoding, "backslashreplace") for key in keys]
+    odd = next(w for w, key in zip(words, keys, strict=True) if w.encode() != key)
+    progress.warn(f"{path} has keys that are not UTF-8; the first is read as {odd}")
     return words
 
 

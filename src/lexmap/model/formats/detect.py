@@ -42,14 +42,21 @@ def _read(path: Path) -> Model:
     if fasttext.is_fasttext(head):
         return fasttext.read(path, _content(path, head))
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = read_text(path).encode()
-        return _read_text(path, io.BytesIO(content), content[:_HEAD_BYTES])
+        return _read_resaved(path)
     if (header := _HEADER.match(head)) and _is_binary(head[header.end() :], int(header[2])):
         count, dim = map(int, header.groups())
         keys, vectors = word2vec.read_rows(_content(path, head), header.end(), count, dim)
         return assemble(path, "word2vec", keys, {"input": vectors})
+    if b"\r" in _first_row(head).rstrip() and not _CONTROL_BYTE.search(head):
+        return _read_resaved(path)
     with open_binary(path) as stream:
         return _read_text(path, stream, head)
+
+
+def _read_resaved(path: Path) -> Model:
+    """Text that an editor has saved as UTF-16, or with carriage returns for line ends."""
+    content = re.sub(rb"\r\n?", b"\n", read_text(path).encode())
+    return _read_text(path, io.BytesIO(content), content[:_HEAD_BYTES])
 
 
 def _is_binary(rows: bytes, dim: int) -> bool:

@@ -106,20 +106,32 @@ def read(path: Path, content: bytes | mmap.mmap) -> Model:
         subwords = Subwords(
             arguments.shortest, arguments.longest, len(buckets), buckets, inputs[word_count:]
         )
-        _compose(spaces["input"], [key.decode(errors="surrogateescape") for key in keys], subwords)
+        words = [key.decode(errors="surrogateescape") for key in keys]
+        _compose(spaces["input"], words, subwords, version)
     if arguments.loss == _NEGATIVE_SAMPLING and not is_supervised and outputs.any():
         spaces["context"] = outputs
     counts = np.array([count for _, count in entries], np.int64)
     return assemble(path, "fasttext", keys, spaces, counts, subwords)
 
 
-def _compose(vectors: np.ndarray, words: Sequence[str], subwords: Subwords) -> None:
+def _compose(vectors: np.ndarray, words: Sequence[str], subwords: Subwords, version: int) -> None:
     """Turn each word's own row into its mean with the word's n-gram rows."""
     for start in range(0, len(words), _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
         with np.errstate(over="ignore", invalid="ignore"):
-            sums, sizes = subwords.sums(words[block])
+            sums, sizes = _ngram_sums(subwords, words[block], version)
             vectors[block] = (vectors[block] + sums) / (sizes[:, None] + 1)
+
+
+def _ngram_sums(
+    subwords: Subwords, words: Sequence[str], version: int
+) -> tuple[np.ndarray, np.ndarray]:
+    sums, sizes = subwords.sums(words)
+    # Only in the old format does the key of a line's end have n-grams.
+    if version and "</s>" in words:
+        row = words.index("</s>")
+        sums[row], sizes[row] = 0, 0
+    return sums, sizes
 
 
 def write(stream: BinaryIO, model: Model, keys: Sequence[str], rows: slice) -> None:
@@ -138,7 +150,7 @@ def write(stream: BinaryIO, model: Model, keys: Sequence[str], rows: slice) -> N
         block = slice(start, start + _ROWS_AT_ONCE)
         own = model.vectors[rows][block]
         if subwords:
-            sums, sizes = subwords.sums(keys[block])
+            sums, sizes = _ngram_sums(subwords, keys[block], _VERSION)
             own = own + sizes[:, None] * (own - model.ngram_offset) - sums
         stream.write(own.astype("<f4").tobytes())
     if subwords:

@@ -1,0 +1,112 @@
+import csv
+
+import fasttext
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
+
+import lexmap
+from lexmap import LexmapError
+from lexmap.model import matrix
+from lexmap.model.exports import export_model
+from lexmap.model.loading import load_model
+from lexmap.model.nearest import unit
+from lexmap.topics.topic import Topic
+
+GENSIM_KEYWORDS = {"word2vec": {"binary": True}, "word2vec-text": {}, "glove": {"no_header": True}}
+
+
+def rows_of(path, delimiter=","):
+    with open(path, encoding="utf-8-sig", newline="") as stream:
+        return list(csv.reader(stream, delimiter=delimiter))
+
+
+@pytest.mark.parametrize("format", GENSIM_KEYWORDS)
+def test_gensim_and_lexmap_read_back_every_bit(model, tmp_path, format):
+    export_model(model, format, tmp_path / "out")
+    peer = KeyedVectors.load_word2vec_format(tmp_path / "out", **GENSIM_KEYWORDS[format])
+    assert peer.index_to_key == [key.replace(" ", "_") for key in model.vocabulary]
+    np.testing.assert_array_equal(peer.vectors, model.vectors)
+    loaded = load_model(tmp_path / "out")
+    assert loaded.details["format"] == format
+    np.testing.assert_array_equal(loaded["Neural network"], model["Neural network"])
+
+
+def test_keys_stay_distinct_without_spaces(make_model, tmp_path):
+    model = make_model(["New_York", "New_York_2", "a\xa0b"], [Topic("New York"), Topic("a\tb")])
+    export_model(model, "glove", tmp_path / "out")
+    keys = ["New_York", "New_York_2", "a\xa0b", "New_York_3", "a_b"]
+    assert load_model(tmp_path / "out").vocabulary == keys
+
+
+def test_only(model, tmp_path):
+    export_model(model, "word2vec", tmp_path / "words", only="words")
+    export_model(model, "word2vec", tmp_path / "topics", only="topics")
+    words, topics = load_model(tmp_path / "words"), load_model(tmp_path / "topics")
+    assert words.vocabulary == model.words
+    np.testing.assert_array_equal(np.r_[words.vectors, topics.vectors], model.vectors)
+    with pytest.raises(LexmapError, match="no topics"):
+        export_model(words, "glove", tmp_path / "none", only="topics")
+
+
+@pytest.mark.parametrize("space", ["combined", "input", "context"])
+def test_fasttext_and_gensim_compute_our_vectors(subword_model, tmp_path, space):
+    model, path = subword_model.using(space), str(tmp_path / "model.bin")
+    export_model(model, "fasttext", path)
+    real, peer, ours = fasttext.load_model(path), load_facebook_vectors(path), load_model(path)
+    unseen = ["otterish", "étés", "kingжук"] if space != "context" else []
+    for key in model.vocabulary + unseen:
+        name = key.replace(" ", "_")
+        if key != "</s>":  # gensim gives n-grams to the line end, and fastText does not.
+            np.testing.assert_allclose(peer[name], model[key], atol=1e-4)
+        np.testing.assert_allclose(ours[name], model[key], atol=1e-4)
+        directions = unit(np.array([real.get_word_vector(name), model[key]]))
+        np.testing.assert_allclose(*directions, atol=1e-4)
+
+
+def test_the_projectors_files(model, tmp_path):
+    export_model(model, "projector", tmp_path / "log")
+    np.testing.assert_array_equal(np.loadtxt(tmp_path / "log/vectors.tsv", "f4"), model.vectors)
+    header, *labels = rows_of(tmp_path / "log/metadata.tsv", "\t")
+    assert header == ["key", "kind", "count", "group", "id"]
+    assert [label[0] for label in labels] == model.vocabulary
+    assert labels[-4] == ["Neural network", "topic", "100", "Computing", "t2"]
+    export_model(model, "projector", tmp_path / "v.tsv", only="topics")
+    assert len(rows_of(tmp_path / "v-metadata.tsv")) == len(rows_of(tmp_path / "v.tsv")) + 1 == 6
+
+
+def test_the_neighbours_table_matches_similar(model, tmp_path):
+    export_model(model, "neighbours", tmp_path / "near.csv")
+    header, *rows = rows_of(tmp_path / "near.csv")
+    assert header[:6] == ["topic", "rank", "neighbour", "score", "group", "id"]
+    ids = {topic.key: topic.columns.get("id", "") for topic in model.topics}
+    for key in ids:
+        own = [row for row in rows if row[0] == key]
+        expected = model.similar(key, only="topics")
+        assert [(row[2], row[5], row[7]) for row in own] == [
+            (k, ids[key], ids[k]) for k, _ in expected
+        ]
+        assert [float(row[3]) for row in own] == pytest.approx([s for _, s in expected], abs=2e-6)
+
+
+def test_the_matrix(cli, make_model, tmp_path):
+    model = make_model(["=x", 'a,"b"', "été", "rare"], [])
+    model.save(tmp_path / "m")
+    options = ["--min-count", 20, "--vectors", "context"]
+    assert cli("matrix", tmp_path / "m", "-o", tmp_path / "m.csv", *options).status == 0
+    header, *rows = rows_of(tmp_path / "m.csv")
+    assert header[1:] == [row[0] for row in rows] == ["'=x", 'a,"b"', "été"]
+    units = unit(model.spaces["context"][:3])
+    np.testing.assert_allclose(np.array([r[1:] for r in rows], float), units @ units.T, atol=1e-6)
+
+
+def test_a_matrix_of_topics_or_of_too_much(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(matrix, "MAX_KEYS", 6)
+    lexmap.write_matrix(model, tmp_path / "m.tsv", only="topics")
+    assert rows_of(tmp_path / "m.tsv", "\t")[0][1:] == [topic.key for topic in model.topics]
+    with pytest.raises(LexmapError, match=r"15 × 15 keys would take about 2.0 kB.*--min-count 81"):
+        lexmap.write_matrix(model, tmp_path / "big.csv")
+    with pytest.raises(LexmapError, match="the commonest has 400"):
+        lexmap.write_matrix(model, tmp_path / "big.csv", min_count=999)
+    assert not (tmp_path / "big.csv").exists()

@@ -1,0 +1,246 @@
+import dataclasses
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lexmap import LexmapError, UnknownKeyError
+from lexmap.model.loading import load_model
+from lexmap.text.analyser import Analyser
+from lexmap.topics.topic import Topic
+
+
+def reading(model, query, only=None):
+    (row,) = model.rows([query], only)
+    return model.vocabulary[row] if row >= 0 else None
+
+
+def cosine(a, b):
+    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("Water", "Water"),
+        ("water", "water"),
+        ("WATER", "water"),
+        (" king ", "king"),
+        ("king.", "king"),
+        ("E\u0301te\u0301", "été"),
+        ("neural_NETWORK", "Neural network"),
+        ("Neural-networks", "Neural network"),
+        ("nn", "Neural network"),
+        ("probability", "probability"),
+        ("probability (word)", "probability (word)"),
+        ("Net", None),
+        ("runs", None),
+        ("", None),
+    ],
+)
+def test_how_a_query_is_read(model, query, key):
+    for _ in range(8):  # Later look-ups go through an index.
+        assert reading(model, query) == key
+    assert (query in model) == (key is not None)
+
+
+def test_queries_follow_the_analyser(make_model):
+    stemmed = make_model(analyser=Analyser(language="en", stem=True, stopwords=frozenset({"it"})))
+    assert reading(stemmed, "Runs") == "running"
+    assert reading(stemmed, "IT") == "Information technology"
+    assert "left out by --stopwords" in stemmed.explain("it")
+    assert reading(stemmed, "it") is None
+    assert reading(make_model(analyser=Analyser(keep_case=True)), "King") is None
+    hebrew = make_model(["שלום", "מלך"], [Topic("תל אביב")])
+    assert reading(hebrew, "שָׁלוֹם") == "שלום"
+    assert reading(hebrew, "תֵּל־אָבִיב".replace("־", "-")) == "תל אביב"
+
+
+def test_a_word_and_a_topic_of_one_spelling_both_stay_reachable(model):
+    assert len(set(model.vocabulary)) == len(model.vectors)
+    assert model.rows(model.vocabulary).tolist() == list(range(len(model)))
+    assert model.rows(["probability"], "words").tolist() == [model.words.index("probability")]
+    assert reading(model, "Water", "words") == "water"
+    assert reading(model, "water", "topics") == "Water"
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        ("quene", "did you mean 'queen'"),
+        ("nueral network", "did you mean 'Neural network'"),
+        ("work", r"did you mean 'Work \(physics\)'"),
+        ("net", r"several topics; choose 'Neural network' or 'Work \(physics\)'"),
+        ("black_hole", "'Black hole' has no vector: it is never mentioned"),
+        ("zzzzzz", "--min-count"),
+    ],
+)
+def test_an_unknown_key_is_explained(make_model, query, hint):
+    model = make_model(missing_topics=[Topic("Black hole", problem="it is never mentioned")])
+    with pytest.raises(UnknownKeyError, match=hint):
+        model[query]
+
+
+def test_sums_and_analogies_agree_with_gensim(make_model):
+    from gensim.models import KeyedVectors
+
+    model = make_model([f"w{n}" for n in range(300)], [])
+    peer = KeyedVectors(model.dim)
+    peer.add_vectors(model.vocabulary, model.vectors)
+    for ours, theirs in [
+        (model.similar("w1"), peer.most_similar("w1")),
+        (model.similar("w1", "w2", minus="w3"), peer.most_similar(["w1", "w2"], ["w3"])),
+        (model.analogy("w4", "w5", "w6", k=3), peer.most_similar(["w5", "w6"], ["w4"], topn=3)),
+        (model.similar_each(["w7", "w8"])[1], peer.most_similar("w8")),
+    ]:
+        assert [key for key, _ in ours] == [key for key, _ in theirs]
+        assert dict(ours) == pytest.approx(dict(theirs), abs=1e-6)
+    assert model.similarity("w1", "w2") == pytest.approx(peer.similarity("w1", "w2"), abs=1e-6)
+
+
+def test_only_and_a_k_beyond_the_vocabulary(model):
+    topics = {topic.key for topic in model.topics}
+    assert set(dict(model.similar("Water", k=10**12, only="topics"))) == topics - {"Water"}
+    assert len(model.similar("Water", k=99, only="words")) == len(model.words)
+    assert "Water" in dict(model.similar("water", k=99))
+    assert "Water" not in dict(model.analogy("man", "water", "woman", k=99))
+
+
+def test_other_vectors(model):
+    king, queen = model.spaces["context"][1:3]
+    assert model.similarity("king", "queen", vectors="context") == pytest.approx(
+        cosine(king, queen)
+    )
+    single = dataclasses.replace(model, spaces={"input": model.vectors}, space="input")
+    with pytest.raises(LexmapError, match="no context vectors; use --vectors input"):
+        single.similar("king", vectors="context")
+    with pytest.raises(LexmapError, match="needs context vectors"):
+        single.predict("king")
+
+
+@pytest.mark.parametrize(("loss", "power"), [("softmax", 0), ("negative", 0.75)])
+def test_predictions_are_probabilities(make_model, loss, power):
+    model = make_model(topics=[], details={"options": {"loss": loss}})
+    odds = np.exp(model.spaces["context"] @ model.spaces["input"][1]) * model.counts**power
+    expected = dict(zip(model.words, odds / odds.sum(), strict=True))
+    found = model.predict("king", k=99)
+    assert dict(found) == pytest.approx(expected, rel=1e-4)
+    assert found[0].key == max(expected, key=expected.get)
+
+
+def test_vectors_cannot_go_stale(model):
+    before = model.similar("king")
+    model["king"][:] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        model.vectors[1] = 0
+    assert model.similar("king") == before
+
+
+def test_a_saved_model_is_mapped_and_answers_alike(subword_model, tmp_path):
+    model = dataclasses.replace(subword_model, missing_topics=[Topic("Gone")], details={"a": 1})
+    model.save(tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert loaded.similar("otterish", "NN") == model.similar("otterish", "NN")
+    assert (loaded.topics, loaded.missing_topics) == (model.topics, model.missing_topics)
+    assert loaded.describe() == model.describe()
+    owner = loaded.vectors
+    while not isinstance(owner, np.memmap) and owner.base is not None:
+        owner = owner.base
+    assert isinstance(owner, np.memmap)
+
+
+def test_saving_stores_this_model_and_spares_another(make_model, tmp_path):
+    first, again = (make_model(seed=seed, recipe={"inputs": "a"}) for seed in (1, 2))
+    first.save(tmp_path / "m")
+    again.save(tmp_path / "m")
+    assert first.identity != again.identity == load_model(tmp_path / "m").identity
+    with pytest.raises(LexmapError, match="--force"):
+        make_model().save(tmp_path / "m")
+    np.testing.assert_array_equal(load_model(tmp_path / "m").vectors, again.vectors)
+
+
+def test_a_failed_save_keeps_the_old_model(model, saved, monkeypatch):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "save", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.using("input").save(saved, force=True)
+    np.testing.assert_array_equal(load_model(saved).vectors, model.vectors)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("combined.npy", lambda data: data[:-8]),
+        ("combined.npy", lambda data: data[:-4] + b"\xff" * 4),
+        ("words.json", lambda data: data.replace(b'g", "q', b"g-----")),
+        ("topics.json", lambda data: data.replace(b'"key"', b'"kee"')),
+        ("lexmap.json", lambda data: data.replace(b'"layout"', b'"other"')),
+    ],
+)
+def test_a_damaged_folder_is_refused(cli, saved, name, spoil):
+    (saved / name).write_bytes(spoil((saved / name).read_bytes()))
+    assert "damaged" in cli("similar", saved, "water").refusal
+
+
+def test_the_commands_match_python(cli, model, saved):
+    def records(found):
+        return [neighbour._asdict() for neighbour in found]
+
+    command = ["king", "woman", "--minus", "man", "-k", 3, "--only", "words", "--vectors", "input"]
+    expected = model.similar("king", "woman", minus=["man"], k=3, only="words", vectors="input")
+    assert cli("similar", saved, *command, "--json").json == records(expected)
+    expected = model.analogy("man", "king", "woman")
+    assert cli("analogy", saved, "man", "king", "woman", "--json").json == records(expected)
+    assert cli("similar", saved, "king", "--predict", "--json").json == records(
+        model.predict("king")
+    )
+    assert cli("similarity", saved, "king", "NN", "--json").json == model.similarity("king", "NN")
+    table = cli("similar", saved, "NN", "-k", 1)
+    assert table.out.startswith(model.similar("NN")[0].key)
+    assert "'NN' is read as 'Neural network'" in table.err
+
+
+def test_each_answers_the_keys_that_it_knows(cli, model, saved, tmp_path):
+    (tmp_path / "keys.txt").write_text(
+        "été\r\n\r\nquene\r\nNeural network\r\n", "utf-16", newline=""
+    )
+    outcome = cli("similar", saved, "--each", tmp_path / "keys.txt", "-k", 2, "--json")
+    assert [
+        (entry["query"], [n["key"] for n in entry["neighbours"]]) for entry in outcome.json
+    ] == [
+        ("été", list(dict(model.similar("été", k=2)))),
+        ("quene", []),
+        ("Neural network", list(dict(model.similar("NN", k=2)))),
+    ]
+    assert "did you mean 'queen'" in outcome.err
+    (tmp_path / "keys.txt").write_text("quene\n")
+    assert "has no key" in cli("similar", saved, "--each", tmp_path / "keys.txt").refusal
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "either keys or --each"),
+        (["king", "-k", 0], "at least 1"),
+        (["king", "--minus", "king"], "cancel"),
+        (["king", "--predict", "--minus", "man"], "--predict takes no"),
+        (["quene"], "did you mean 'queen'"),
+    ],
+)
+def test_bad_queries(cli, saved, arguments, cause):
+    assert cause in cli("similar", saved, *arguments).refusal
+
+
+def test_a_query_imports_nothing_slow(saved):
+    code = (
+        "import json, sys; from lexmap.cli.main import run;"
+        "run(['similar', sys.argv[1], 'nn']); print(json.dumps(list(sys.modules)))"
+    )
+    out = subprocess.check_output([sys.executable, "-c", code, saved], text=True, encoding="utf-8")
+    modules = set(json.loads(out.splitlines()[-1]))
+    assert "lexmap.model.nearest" in modules
+    assert not modules & {"numba", "scipy", "sklearn", "pyarrow"}

@@ -1,0 +1,107 @@
+"""The network of topics: whose article links to, or mentions, which."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.subjects import LINK_TOPICS, topic_links
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, writing
+from lexmap.tables import write_table
+
+_MENTIONS_AT_ONCE = 1 << 22
+_GRAPHML_HEAD = b"""<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="group" for="node" attr.name="group" attr.type="string"/>
+<key id="weight" for="edge" attr.name="weight" attr.type="int"/>
+<graph edgedefault="directed">
+"""
+
+
+def write_graph(corpus: Corpus, path: StrPath) -> None:
+    """Write the edges as a table, or as GraphML if the file's name says so."""
+    if not corpus.topics:
+        raise LexmapError("the corpus has no topics; build it with --topics FILE or --topics auto")
+    edges = topic_graph(corpus).tocoo()
+    keys = [topic.key for topic in corpus.topics]
+    columns = (edges.row.tolist(), edges.col.tolist(), edges.data.astype(np.int64).tolist())
+    rows = ((keys[row], keys[column], weight) for row, column, weight in zip(*columns, strict=True))
+    if Path(path).suffix.lower() == ".graphml":
+        _write_graphml(corpus, rows, path)
+    else:
+        write_table(path, ("source", "target", "weight"), rows)
+
+
+def topic_graph(corpus: Corpus) -> sparse.csr_array:
+    """How often each topic's article refers to each other topic.
+
+    For a topic without an article, the sentences that mention it stand in for one.
+    """
+    own = np.array([topic.document for topic in corpus.topics])
+    has_article = sparse.diags_array(own >= 0, dtype=np.float32)
+    graph = has_article @ references(corpus)[np.maximum(own, 0)]
+    if (own < 0).any():
+        graph += sparse.diags_array(own < 0, dtype=np.float32) @ _shared_sentences(corpus)
+    graph -= sparse.diags_array(graph.diagonal())
+    graph.eliminate_zeros()
+    graph.sort_indices()
+    return graph
+
+
+def references(corpus: Corpus) -> sparse.csr_array:
+    """How often each document refers to each topic. A link counts even where it has no words."""
+    mentions = _counts(corpus, _mentions(corpus, corpus.document_offsets))
+    return mentions.maximum(links(corpus))
+
+
+def links(corpus: Corpus) -> sparse.csr_array:
+    """How often each document links to each topic."""
+    return _counts(corpus, topic_links(corpus, corpus.folder.array(LINK_TOPICS)))
+
+
+def _shared_sentences(corpus: Corpus) -> sparse.csr_array:
+    size = len(corpus.topics)
+    total = sparse.csr_array((size, size), dtype=np.float32)
+    for sentences, topics in _mentions(corpus, corpus.sentence_offsets):
+        rows = np.unique(sentences, return_inverse=True)[1]
+        has = sparse.csr_array((np.ones(len(rows), np.float32), (rows, topics)), (len(rows), size))
+        total += has.sign().T @ has.sign()
+    return total
+
+
+def _mentions(corpus: Corpus, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The document or sentence of each mention, and its topic, in batches."""
+    starts, _, topics = corpus.mentions
+    for first in range(0, len(starts), _MENTIONS_AT_ONCE):
+        part = slice(first, first + _MENTIONS_AT_ONCE)
+        yield offsets[1:-1].searchsorted(starts[part], side="right"), topics[part]
+
+
+def _counts(corpus: Corpus, batches: Iterator[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:
+    shape = (len(corpus), len(corpus.topics))
+    total = sparse.csr_array(shape, dtype=np.float32)
+    for documents, topics in batches:
+        total += sparse.csr_array((np.ones(len(topics), np.float32), (documents, topics)), shape)
+    return total
+
+
+def _write_graphml(corpus: Corpus, edges: Iterable[tuple[str, str, int]], path: StrPath) -> None:
+    from xml.sax.saxutils import escape, quoteattr
+
+    nodes = (
+        f'<node id={quoteattr(topic.key)}><data key="group">{escape(topic.group)}</data></node>\n'
+        for topic in corpus.topics
+        if topic.is_found
+    )
+    lines = (
+        f"<edge source={quoteattr(source)} target={quoteattr(target)}>"
+        f'<data key="weight">{weight}</data></edge>\n'
+        for source, target, weight in edges
+    )
+    with writing(path) as stream:
+        stream.write(_GRAPHML_HEAD)
+        stream.writelines(line.encode() for part in (nodes, lines) for line in part)
+        stream.write(b"</graph>\n</graphml>\n")

@@ -1,0 +1,84 @@
+"""Storing which topic each link leads to, and where topics are mentioned."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lexmap import progress
+from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.subjects import LINK_TOPICS, Likeness
+from lexmap.storage.store import Draft
+from lexmap.topics.mentions import NO_ARTICLE, OTHER_ARTICLE, OTHER_SENSE, Finder, Spans
+from lexmap.topics.names import Name
+from lexmap.topics.pages import Page, owners
+from lexmap.topics.text import Text
+from lexmap.topics.titles import Titles, link_title, plain_title
+from lexmap.topics.topic import Topic
+
+_LINKS_AT_ONCE = 1 << 22
+
+
+def link_labels(
+    topics: Sequence[Topic], pages: Sequence[Page], names: Sequence[Name], titles: Titles
+) -> dict[str, int]:
+    """The topic that a link with each label leads to."""
+    # A link to a page that the input lacks, such as [[Stars]], is only its words again.
+    spellings = {name.written for name in names if not name.qualifier}
+    spellings |= {spelling.capitalize() for spelling in spellings}
+    guesses = {form for s in spellings for form in (s, s + "s", s.removesuffix("s"))}
+    labels = dict.fromkeys(guesses - titles.rows_of(list(guesses)).keys(), NO_ARTICLE)
+    for number, (topic, page) in reversed(list(enumerate(zip(topics, pages, strict=True)))):
+        if not page.title and not page.is_disambiguation:
+            labels[link_title(plain_title(topic.key))] = number
+    for title, number in owners(topics, pages).items():
+        labels |= dict.fromkeys([title, *pages[number].redirects], number)
+    return labels
+
+
+def write_mentions(
+    corpus: Corpus,
+    text: Text,
+    topics: Sequence[Topic],
+    names: Sequence[Name],
+    everyday: frozenset[str],
+    labels: dict[str, int],
+    draft: Draft,
+) -> np.ndarray:
+    """Returns how many mentions each topic has."""
+    links = corpus.spans("links")
+    draft.save_array(LINK_TOPICS, link_topics := _link_topics(links["label"], labels))
+    own = np.array([topic.document for topic in topics], np.int64)
+    finder = Finder(text, names, everyday, own, lambda of: Likeness(corpus, of, own, link_topics))
+    counts = np.zeros(len(topics), np.int64)
+    found = []
+    with progress.track("finding topics", len(text.tokens), "tokens") as task:
+        for documents in text.blocks():
+            bounds = text.document_offsets[[documents.start, documents.stop]]
+            mentions = finder.find(documents, _links_between(links, link_topics, bounds))
+            counts += np.bincount(mentions.topic, minlength=len(topics))
+            found.append(mentions)
+            task.advance(int(bounds[1] - bounds[0]))
+    for name, parts in zip(Spans._fields, zip(*found, strict=True), strict=True):
+        draft.save_array(f"mention-{name}.npy", np.concatenate(parts))
+    return counts
+
+
+def _link_topics(targets: pa.ChunkedArray, labels: dict[str, int]) -> np.ndarray:
+    known = pa.array(labels, pa.string())
+    leads_to = np.array([*labels.values(), OTHER_ARTICLE], np.int32)
+    topics = np.empty(len(targets), np.int32)
+    for first in range(0, len(targets), _LINKS_AT_ONCE):
+        batch = targets[first : first + _LINKS_AT_ONCE].cast(pa.string())
+        found = leads_to[pc.index_in(batch, known).fill_null(-1).to_numpy()]
+        found[(found == OTHER_ARTICLE) & pc.ends_with(batch, ")").to_numpy()] = OTHER_SENSE
+        topics[first : first + len(batch)] = found
+    return topics
+
+
+def _links_between(links: pa.Table, topics: np.ndarray, bounds: np.ndarray) -> Spans:
+    chunks = links["start"].chunks
+    first, last = sum((chunk.to_numpy().searchsorted(bounds) for chunk in chunks), bounds * 0)
+    part = links[first:last]
+    return Spans(part["start"].to_numpy(), part["length"].to_numpy(), topics[first:last])

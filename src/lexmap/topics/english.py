@@ -1,0 +1,27 @@
+"""English words that are common in any subject.
+
+Counts cannot tell them from terms in a narrow corpus, where "gradient" is as common as "work".
+"""
+
+import tomllib
+from importlib import resources
+
+_LISTS = tomllib.loads(resources.files(__package__).joinpath("english.toml").read_text("utf-8"))
+
+FILLERS = frozenset(_LISTS["fillers"].split())
+IDIOMS = [idiom.replace("-", " ") for idiom in _LISTS["idioms"].split()]
+PREPOSITIONS = frozenset({"at", "by", "for", "in", "of", "on", "to", "with"})
+_VERBS = frozenset(_LISTS["verbs"].split())
+_WORDS = frozenset(_LISTS["words"].split())
+
+
+def is_verb(word: str) -> bool:
+    """Whether it is a form of a general verb. That in "-ing" may be a noun: "deep learning"."""
+    stems = (word, word.removesuffix("s"), word.removesuffix("ed"), word.removesuffix("d"))
+    return not _VERBS.isdisjoint(stems) or word in ("using", "following", "including")
+
+
+def is_general(word: str) -> bool:
+    stem = word.removesuffix("ing")
+    is_gerund = not _VERBS.isdisjoint((stem, stem + "e", stem[:-1])) and stem != word
+    return word in _WORDS or is_gerund or is_verb(word)

@@ -1,0 +1,181 @@
+"""Finding wordings in a text: whole tokens, any case but for acronyms, singular or plural."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, islice, product
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lexmap.kernels.phrases import find_phrases
+from lexmap.topics import english
+from lexmap.topics.plurals import plurals, singulars
+from lexmap.topics.text import Text
+
+Wording = tuple[str, ...]
+"""Tokens as the analyser spells them: in lower case, unless they match only as written."""
+
+_Role = Literal["alone", "inflected", "fixed"]
+
+_MOST_VARIANTS = 64
+_LONGEST_ACRONYM = 6
+_NOT_PLURAL = ("ss", "us", "is", "ics")
+
+
+class Matches(NamedTuple):
+    start: np.ndarray
+    length: np.ndarray
+    phrase: np.ndarray
+
+
+def wordings(text: Text, names: Sequence[str]) -> list[Wording]:
+    tokenized = text.tokenized(names)
+    distinct = list(set(chain.from_iterable(tokenized)))
+    folded = dict(zip(distinct, text.folded(distinct), strict=True))
+    capitals = [token for token in distinct if _is_acronym(token, folded[token], text)]
+    spelled = folded | dict(zip(capitals, text.cased(capitals), strict=True))
+    return [
+        tuple(map((folded if _is_shouted(name, tokens) else spelled).__getitem__, tokens))
+        for name, tokens in zip(names, tokenized, strict=True)
+    ]
+
+
+def _is_acronym(token: str, folded: str, text: Text) -> bool:
+    if len(token) == 1:
+        # "N-gram" is also written "n-gram", but "A* search" is not "a search".
+        return token.isupper() and folded in text.function_words
+    stem = token.removesuffix("s").rstrip("'’")
+    return stem.isupper() and len(stem) > 1
+
+
+def _is_shouted(name: str, tokens: list[str]) -> bool:
+    return name.isupper() and sum(map(str.isalpha, name)) > _LONGEST_ACRONYM + (len(tokens) == 1)
+
+
+class Phrases:
+    """Every sequence of spellings that some wording can take, in one trie."""
+
+    def __init__(self, text: Text, wordings: Sequence[Wording]) -> None:
+        self._text = text
+        slots = [self._slots(wording) for wording in wordings]
+        forms = {slot: self._forms(*slot) for slot in set(chain.from_iterable(slots))}
+        exact = set(chain.from_iterable(wordings))
+        self._number_spellings(exact, set(chain.from_iterable(forms.values())))
+        usable = {slot: self._usable(forms[slot]) for slot in forms}
+        readings: dict[Wording, list[int]] = defaultdict(list)
+        for number, wording in enumerate(slots):
+            variants = product(*map(usable.__getitem__, wording))
+            for phrase in islice(variants, _MOST_VARIANTS if wording else 0):
+                readings[phrase].append(number)
+        self.phrases: list[Wording] = list(readings)
+        self.readings = list(readings.values())
+        """For each phrase, the wordings that it is a form of."""
+        self._build_trie()
+
+    def find(self, documents: range) -> Matches:
+        """The longest matches in a run of documents, never across sentences."""
+        text = self._text
+        bounds = text.document_offsets[[documents.start, documents.stop]]
+        first, last = np.searchsorted(text.sentence_offsets, bounds)
+        sentences = text.sentence_offsets[first : last + 1]
+        return self._run(text.tokens, sentences, self._symbol_of, self._first_nodes)
+
+    def find_in_titles(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The document and the phrase of each match in the titles of these documents."""
+        titles = self._text.titles.take(documents).to_pylist()
+        tokenized = self._text.tokenized([title.replace("_", " ") for title in titles])
+        tokens = np.array(self._symbols_of(list(chain.from_iterable(tokenized))), np.int32)
+        offsets = np.cumsum([0, *map(len, tokenized)], dtype=np.int64)
+        # Read-only like the corpus's arrays, or Numba would compile the kernel a second time.
+        tokens.flags.writeable = offsets.flags.writeable = False
+        found = self._run(tokens, offsets, np.arange(len(self._roots), dtype=np.int32), self._roots)
+        return documents[np.searchsorted(offsets, found.start, side="right") - 1], found.phrase
+
+    def _run(
+        self, tokens: np.ndarray, sentences: np.ndarray, symbol_of: np.ndarray, roots: np.ndarray
+    ) -> Matches:
+        room = int(sentences[-1] - sentences[0]) if self.phrases else 0
+        found = Matches(
+            np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
+        )
+        count = (
+            find_phrases(tokens, sentences, symbol_of, roots, *self._trie, *found) if room else 0
+        )
+        return Matches(*(column[:count] for column in found))
+
+    def _slots(self, wording: Wording) -> list[tuple[str, _Role]]:
+        if len(wording) == 1:
+            return [(wording[0], "alone")]
+        # Only the head changes in English: "random walks", "degrees of freedom".
+        is_english = self._text.is_english
+        return [
+            (
+                token,
+                "fixed" if is_english and following not in english.PREPOSITIONS else "inflected",
+            )
+            for token, following in zip(wording, (*wording[1:], "of"), strict=False)
+        ]
+
+    def _forms(self, token: str, role: _Role) -> list[str]:
+        text = self._text
+        if role == "fixed" or len(token) == 1 or token in text.function_words or token.isdigit():
+            return [token]
+        if token != token.lower():
+            acronym = token.removesuffix("s").removesuffix("'")
+            return [token, acronym, acronym + "s", acronym + "'s"]
+        forms = plurals(token, text.language)
+        # Alone, a title is seldom a plural, and "India" is not one of "indium".
+        if role != "alone" or (token.endswith("s") and not token.endswith(_NOT_PLURAL)):
+            forms += singulars(token, text.language)
+        if text.is_english:
+            forms.append(token + "'s")
+        return [token, *(form for form in forms if form not in text.function_words)]
+
+    def _number_spellings(self, exact: set[str], wanted: set[str]) -> None:
+        """Give a symbol to each wanted spelling, and each surface form its symbol, or 0."""
+        self._symbols = {spelling: number for number, spelling in enumerate(sorted(wanted), 1)}
+        acronyms = [spelling for spelling in self._symbols if spelling != spelling.lower()]
+        self._acronyms = defaultdict(list)
+        for acronym, folded in zip(acronyms, self._text.folded(acronyms), strict=True):
+            self._acronyms[folded].append(acronym)
+        self._symbol_of = np.zeros(len(self._text.surfaces), np.int32)
+        for first, forms in self._text.forms():
+            self._symbol_of[first : first + len(forms)] = self._symbols_of(forms)
+        is_used = np.bincount(self._symbol_of, minlength=len(wanted) + 1)[1:] > 0
+        self._used = exact.union(s for s, used in zip(self._symbols, is_used, strict=True) if used)
+
+    def _symbols_of(self, forms: list[str]) -> list[int]:
+        folded = self._text.folded(forms)
+        symbols = [self._symbols.get(spelling, 0) for spelling in folded]
+        alike = [number for number, spelling in enumerate(folded) if spelling in self._acronyms]
+        for number, spelling in zip(
+            alike, self._text.cased([forms[n] for n in alike]), strict=True
+        ):
+            symbols[number] = self._symbols.get(spelling, symbols[number])
+        return symbols
+
+    def _usable(self, forms: list[str]) -> list[str]:
+        """Those that occur. A word also matches in capitals, where those have their own symbol."""
+        written = chain(forms, *(self._acronyms.get(form, ()) for form in forms))
+        return [form for form in dict.fromkeys(written) if form in self._used]
+
+    def _build_trie(self) -> None:
+        width = len(self._symbols) + 1
+        edges: dict[int, int] = {}
+        ends = []
+        for phrase in self.phrases:
+            node = 0
+            for spelling in phrase:
+                node = edges.setdefault(node * width + self._symbols[spelling], len(edges) + 1)
+            ends.append(node)
+        phrase_of = np.full(len(edges) + 1, -1, np.int32)
+        phrase_of[ends] = np.arange(len(ends))
+        keys = np.fromiter(edges, np.int64, len(edges))
+        order = np.argsort(keys)
+        parents, symbols = np.divmod(keys[order], width)
+        offsets = np.searchsorted(parents, np.arange(len(edges) + 2))
+        children = (order + 1).astype(np.int32)
+        self._trie = (offsets, symbols.astype(np.int32), children, phrase_of)
+        self._roots = np.zeros(width, np.int32)
+        self._roots[symbols[: offsets[1]]] = children[: offsets[1]]
+        self._first_nodes = self._roots[self._symbol_of]

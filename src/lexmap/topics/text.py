@@ -1,0 +1,136 @@
+"""A corpus's text as topics see it: every token, whatever the analyser keeps."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.text.analyser import Analyser
+from lexmap.text.languages import base_language
+from lexmap.text.stopwords import function_words
+from lexmap.topics import english
+
+EVERYDAY_WORDS = 1000
+PASSAGE_TOKENS = 200
+
+_BLOCK_TOKENS = 1 << 22
+_FORMS_AT_ONCE = 1 << 18
+_SAMPLED_PASSAGES = 5000
+_TELLING_WORDS, _GRAMMAR_WORDS = 40, 150
+_ENOUGH_USES = 20
+_EVEN_SPREAD = 0.8
+
+
+@dataclass(frozen=True)
+class Text:
+    tokens: np.ndarray
+    sentence_offsets: np.ndarray
+    document_offsets: np.ndarray
+    titles: pa.ChunkedArray
+    surfaces: pa.Table
+    analyser: Analyser
+    tokenized: Callable[[Sequence[str]], list[list[str]]]
+    """The tokens of each of many short texts."""
+
+    def folded(self, forms: Sequence[str]) -> list[str]:
+        analyser = replace(self.analyser, keep_case=False, stem=False)
+        return analyser.stems(analyser.spellings(forms))
+
+    def cased(self, forms: Sequence[str]) -> list[str]:
+        return replace(self.analyser, keep_case=True).spellings(forms)
+
+    def forms(self) -> Iterator[tuple[int, list[str]]]:
+        """The surface forms in batches, each with its first id."""
+        for first in range(0, len(self.surfaces), _FORMS_AT_ONCE):
+            yield first, self.surfaces["form"][first : first + _FORMS_AT_ONCE].to_pylist()
+
+    def blocks(self) -> Iterator[range]:
+        """Runs of whole documents, small enough to work on in memory."""
+        marks = np.arange(0, len(self.tokens), _BLOCK_TOKENS)
+        firsts = np.searchsorted(self.document_offsets, marks).tolist()
+        bounds = sorted({0, *firsts, len(self.document_offsets) - 1})
+        return map(range, bounds, bounds[1:])
+
+    def document_of(self, positions: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.document_offsets, positions, side="right") - 1
+
+    @cached_property
+    def commonest(self) -> dict[str, int]:
+        """The surface id of each of the commonest words that were written in lower case."""
+        counts = self.surfaces["count"].to_numpy()
+        top = np.argsort(-counts, kind="stable")[: 5 * EVERYDAY_WORDS]
+        forms = self.surfaces["form"].take(top).to_pylist()
+        found: dict[str, int] = {}
+        for form, word, surface in zip(forms, self.folded(forms), top.tolist(), strict=True):
+            if form == form.lower() and len(found) < EVERYDAY_WORDS:
+                found.setdefault(word, surface)
+        return found
+
+    @cached_property
+    def language(self) -> str:
+        """As stated, or else that whose function words are a good part of the commonest."""
+        if self.analyser.language:
+            return base_language(self.analyser.language)
+        top = set(list(self.commonest)[:_TELLING_WORDS])
+        votes = Counter({code: len(top & set(words)) for code, words in function_words().items()})
+        code, count = votes.most_common(1)[0]
+        if count and count >= len(top) / 5 and count > votes["en"]:
+            return code
+        # Slides and lists have little grammar, and English is the likeliest then.
+        return "en" if votes["en"] >= count / 2 and "".join(top).isascii() + votes["en"] else ""
+
+    @property
+    def is_english(self) -> bool:
+        return self.language == "en"
+
+    @cached_property
+    def function_words(self) -> frozenset[str]:
+        listed = frozenset(self.folded(function_words().get(self.language, [])))
+        if self.is_english:
+            return listed | english.FILLERS
+        return listed | (self._evenly_spread & set(list(self.commonest)[:_GRAMMAR_WORDS]))
+
+    @cached_property
+    def common_words(self) -> frozenset[str]:
+        """The commonest in lower case, less those that rank high only because the text is short."""
+        counts = self.surfaces["count"].to_numpy()
+        often = {word for word, at in self.commonest.items() if counts[at] >= _ENOUGH_USES}
+        return frozenset(often | self.general_words)
+
+    @cached_property
+    def general_words(self) -> frozenset[str]:
+        """Those of the commonest that belong to the language, rather than to the text's subject."""
+        return frozenset(filter(self.is_general, self.commonest))
+
+    def is_general(self, word: str) -> bool:
+        is_general = english.is_general(word) if self.is_english else word in self._evenly_spread
+        return is_general or word in self.function_words
+
+    @cached_property
+    def _evenly_spread(self) -> set[str]:
+        whole = len(self.tokens) // PASSAGE_TOKENS
+        passages = self.tokens[: whole * PASSAGE_TOKENS].reshape(whole, PASSAGE_TOKENS)
+        rank_of = np.full(len(self.surfaces), -1, np.int32)
+        rank_of[list(self.commonest.values())] = np.arange(len(self.commonest))
+        ranks = rank_of[passages[:: whole // _SAMPLED_PASSAGES + 1]]
+        passage, _ = np.nonzero(ranks >= 0)
+        uses, evenness = spread(ranks[ranks >= 0], passage, len(self.commonest), len(ranks))
+        is_even = (uses >= _ENOUGH_USES) & (evenness >= _EVEN_SPREAD)
+        return {word for word, even in zip(self.commonest, is_even, strict=True) if even}
+
+
+def spread(
+    items: np.ndarray, passages: np.ndarray, item_count: int, passage_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's uses, and the passages that have it over those that would by chance.
+
+    Grammar is spread evenly, and comes near 1. A term clumps where it is discussed.
+    """
+    uses = np.bincount(items, minlength=item_count)
+    pairs = np.unique(passages.astype(np.int64) * item_count + items)
+    reached = np.bincount(pairs % max(item_count, 1), minlength=item_count)
+    expected = passage_count * (1 - (1 - 1 / max(passage_count, 1)) ** uses)
+    return uses, reached / np.maximum(expected, 1)

@@ -1,0 +1,204 @@
+"""Resolving titles as Wikipedia does, among the pages of a dump or the documents of a corpus.
+
+Look-ups come in batches, and each is one scan of the titles, so no index of them is ever built.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lexmap.sources.wikipedia.titles import normalise_title
+
+NOT_A_REDIRECT, BROKEN, LOOP = -1, -2, -3
+
+_SCAN_ROWS = 1 << 20
+_ADDRESS = re.compile(r"(https?://[^/\s]+|[\w.-]+\.wik\w+\.org)/\S", re.IGNORECASE)
+_QUALIFIER = r" \(.*\)$"
+
+
+class Resolution(NamedTuple):
+    article: int = -1
+    """The row that the title leads to, after redirects."""
+    problem: str = ""
+    is_disambiguation: bool = False
+
+
+@dataclass(frozen=True)
+class Titles:
+    titles: pa.Array | pa.ChunkedArray
+    redirect: np.ndarray
+    """The row of each direct target, `NOT_A_REDIRECT` or `BROKEN`."""
+    is_disambiguation: np.ndarray
+
+    @classmethod
+    def of(
+        cls, documents: pa.ChunkedArray, redirects: pa.Table, disambiguations: pa.ChunkedArray
+    ) -> Self:
+        """The titles of a corpus. Each document's row is its number."""
+        parts = (documents, disambiguations, redirects["title"])
+        chunks = [chunk for part in parts for chunk in part.cast(pa.string()).chunks]
+        titles = pa.chunked_array(chunks, pa.string())
+        pages = len(documents) + len(disambiguations)
+        redirect = np.full(len(titles), NOT_A_REDIRECT, np.int32)
+        if len(redirects):
+            targets = pc.index_in(redirects["target"].cast(pa.string()), titles)
+            redirect[pages:] = targets.fill_null(BROKEN).to_numpy()
+        is_disambiguation = np.zeros(len(titles), bool)
+        is_disambiguation[len(documents) : pages] = True
+        return cls(titles, redirect, is_disambiguation)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.titles[int(row)].as_py())
+
+    @cached_property
+    def destinations(self) -> np.ndarray:
+        """Where each row ends up after all redirects: a row, `BROKEN` or `LOOP`."""
+        rows = np.arange(len(self.redirect), dtype=np.int32)
+        ends = np.where(self.redirect == NOT_A_REDIRECT, rows, self.redirect)
+        moving = rows[self.redirect >= 0]
+        # Each round doubles the steps taken, so whatever still moves after these is in a loop.
+        for _ in range(len(rows).bit_length() + 1):
+            moving = moving[ends[moving] >= 0]
+            moving = moving[self.redirect[ends[moving]] != NOT_A_REDIRECT]
+            ends[moving] = ends[ends[moving]]
+        ends[moving] = LOOP
+        return ends
+
+    def resolve(self, typed: Sequence[str]) -> list[Resolution]:
+        """Where each title leads. The exact spelling wins, and another case only if it is alone."""
+        plain = [plain_title(title) for title in typed]
+        spellings = [(t, p, link_title(p)) for t, p in zip(typed, plain, strict=True)]
+        exact = self.rows_of([spelling for group in spellings for spelling in group])
+        matches = [[exact[s] for s in group if s in exact][:1] for group in spellings]
+        missed = [number for number, rows in enumerate(matches) if not rows]
+        for number, rows in zip(missed, self._alike([plain[n] for n in missed]), strict=True):
+            matches[number] = rows
+        return [self._resolution(rows) for rows in matches]
+
+    def rows_of(self, titles: Sequence[str]) -> dict[str, int]:
+        """The first row of each title that is here with exactly this spelling."""
+        wanted = pa.array(filter(None, titles), self.titles.type)
+        rows = np.flatnonzero(pc.is_in(self.titles, wanted).to_numpy(zero_copy_only=False))[::-1]
+        return dict(zip(self.at(rows), rows.tolist(), strict=True))
+
+    def at(self, rows: Sequence[int] | np.ndarray) -> list[str]:
+        return list(self.titles.take(np.asarray(rows, np.int64)).to_pylist())
+
+    def redirects_to(self, articles: Sequence[int]) -> dict[int, list[str]]:
+        """The titles that lead to each article."""
+        rows = np.flatnonzero(np.isin(self.destinations, articles) & (self.redirect >= 0))
+        found = defaultdict(list)
+        for article, title in zip(self.destinations[rows].tolist(), self.at(rows), strict=True):
+            found[article].append(title)
+        return found
+
+    def close_to(self, typed: Sequence[str], limit: int = 3) -> list[list[str]]:
+        """For each title, those that begin or end as it does and are spelled most like it."""
+        from rapidfuzz import fuzz, process
+
+        queries = _bare(_loose(pa.array(map(plain_title, typed), pa.string())))
+        texts = queries.to_pylist()
+        letters = max(1, len(str(len(self.titles))) - 3)
+        found: list[dict[int, float]] = [{} for _ in typed]
+        for first, chunk in self._loose_chunks() if typed else ():
+            chunk = _bare(chunk)
+            is_usable = self._is_usable(first, len(chunk))
+            for part in ((0, letters), (-letters,)):
+                keys = pc.utf8_slice_codeunits(queries, *part)
+                buckets = _grouped(pc.utf8_slice_codeunits(chunk, *part), keys)
+                for asking, rows in buckets:
+                    rows = rows[is_usable[rows]]
+                    titles = chunk.take(rows).to_pylist()
+                    for number in asking:
+                        best = process.extract(
+                            texts[number], titles, scorer=fuzz.ratio, score_cutoff=75, limit=limit
+                        )
+                        found[number].update({first + rows[at]: score for _, score, at in best})
+        ranked = (sorted(rows, key=rows.__getitem__, reverse=True) for rows in found)
+        return [list(dict.fromkeys(self[row] for row in rows))[:limit] for rows in ranked]
+
+    def _is_usable(self, first: int, size: int) -> np.ndarray:
+        ends = self.destinations[first : first + size]
+        return (ends >= 0) & ~self.is_disambiguation[np.maximum(ends, 0)]
+
+    def _loose_chunks(self) -> Iterator[tuple[int, pa.Array]]:
+        for first in range(0, len(self.titles), _SCAN_ROWS):
+            chunk = pa.chunked_array(self.titles[first : first + _SCAN_ROWS].cast(pa.string()))
+            yield first, _loose(chunk.combine_chunks())
+
+    def _alike(self, titles: Sequence[str]) -> list[list[int]]:
+        """The rows that differ from each title in case alone or, failing that, in hyphens too."""
+        queries = _loose(pa.array(titles, pa.string()))
+        found: list[dict[str, int]] = [{} for _ in titles]
+        for first, chunk in self._loose_chunks() if titles else ():
+            for asking, rows in _grouped(chunk, queries):
+                for row, spelling in zip(rows.tolist(), self.at(first + rows), strict=True):
+                    for number in asking:
+                        found[number].setdefault(spelling, first + row)
+        return [
+            [row for spelling, row in rows.items() if spelling.lower() == title.lower()]
+            or list(rows.values())
+            for title, rows in zip(titles, found, strict=True)
+        ]
+
+    def _resolution(self, rows: list[int]) -> Resolution:
+        ends = {int(self.destinations[row]) for row in rows}
+        if not ends:
+            return Resolution()
+        if len(ends) > 1:
+            return Resolution(problem="it could be " + " or ".join(self[row] for row in rows[:5]))
+        end = ends.pop()
+        if end < 0:
+            fault = "in a loop" if end == LOOP else "to a page that is not here"
+            return Resolution(problem=f"it redirects {fault}")
+        if self.is_disambiguation[end]:
+            return Resolution(-1, f"{self[end]} is a disambiguation page", is_disambiguation=True)
+        return Resolution(end)
+
+
+def plain_title(typed: str) -> str:
+    """A title without the address, brackets, escapes and underscores that it was pasted with."""
+    if _ADDRESS.match(typed) and "[" not in typed.split("/wiki/")[0]:
+        address = urlsplit(typed)
+        page = address.path.partition("/wiki/")[2] or address.path.rstrip("/").rpartition("/")[2]
+        typed = parse_qs(address.query).get("title", [page])[0]
+    elif typed.startswith("[[") and typed.endswith("]]"):
+        typed = typed[2:-2].partition("|")[0]
+    return " ".join(unquote(typed).replace("_", " ").split())
+
+
+def link_title(title: str) -> str:
+    """A title as links spell it. The sign in "C#" starts no section."""
+    return title if re.search(r"#(\s|$)", title) else normalise_title(title)
+
+
+def _loose(titles: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(titles)).as_py():
+        titles = pc.replace_substring(pc.utf8_normalize(titles, "NFD"), "–", " ")
+        titles = pc.replace_substring(titles, "’", "'")
+    return pc.replace_substring(pc.replace_substring(pc.utf8_lower(titles), "_", " "), "-", " ")
+
+
+def _bare(titles: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(titles, _QUALIFIER, "")
+
+
+def _grouped(values: pa.Array, keys: pa.Array) -> Iterator[tuple[list[int], np.ndarray]]:
+    """For each distinct key that is among the values: where it is in the keys and in the values."""
+    asking = defaultdict(list)
+    for number, first in enumerate(pc.index_in(keys, keys).to_pylist()):
+        asking[first].append(number)
+    key_of = pc.index_in(values, keys).fill_null(-1).to_numpy()
+    rows = np.flatnonzero(key_of >= 0)
+    rows = rows[np.argsort(key_of[rows], kind="stable")]
+    found, starts = np.unique(key_of[rows], return_index=True)
+    for key, group in zip(found.tolist(), np.split(rows, starts[1:]), strict=False):
+        yield asking[key], group

@@ -95,7 +95,9 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
     if order.topics.identity != "none":
         from lexmap.corpus.annotate import annotate, choose
 
-        choice = choose(order.topics, located.dumps)
+        choice = choose(
+            order.topics, located.dumps, workers=options.workers, scheduler=options.scheduler
+        )
     reading = plan(
         located,
         text_field=options.text_field,

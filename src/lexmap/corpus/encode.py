@@ -30,8 +30,8 @@ class Encoder:
         continues = batch["continues"].to_numpy(zero_copy_only=False)
         edges, breaks = scan(text, rows, continues, self._rule, find_tokens)
         tokens = self._vocabulary.number(text, edges)
-        gaps = np.empty(len(text) + len(rows), np.uint8)
-        gaps = gaps[: take_gaps(text, rows, continues, edges, gaps)]
+        gaps, starts = np.empty(len(text) + len(rows), np.uint8), np.empty(len(batch), np.int64)
+        gaps = gaps[: take_gaps(text, rows, continues, edges, gaps, starts)]
         documents = batch.select(DOCUMENT.names)
         if continues.any():
             documents = documents.filter(~continues)
@@ -42,24 +42,19 @@ class Encoder:
             gaps=pa.array(np.frombuffer(self._codec.compress(gaps), np.uint8)),
             forms=self._vocabulary.strings(known),
             breaks=pa.array(breaks),
-            document_starts=pa.array(_tokens_before(edges, rows[:-1][~continues])),
+            document_starts=pa.array(starts[~continues]),
             documents=documents.to_struct_array(),
             **{kind: _in_tokens(batch[kind], rows, edges) for kind in SPAN_KINDS},
         )
-
-
-def _tokens_before(edges: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """How many tokens have ended at each position."""
-    return np.searchsorted(edges, positions.astype(np.int32), side="right") // 2
 
 
 def _in_tokens(lists: pa.ListArray, rows: np.ndarray, edges: np.ndarray) -> pa.StructArray:
     """Spans of bytes within rows, as spans of the tokens that they touch."""
     offsets = lists.offsets.to_numpy()
     spans = lists.values.slice(offsets[0], offsets[-1] - offsets[0])
-    bases = np.repeat(rows[:-1], np.diff(offsets))
-    starts = _tokens_before(edges, bases + spans.field("start").to_numpy())
-    limits = (bases + spans.field("end").to_numpy()).astype(np.int32)
-    ends = (np.searchsorted(edges, limits) + 1) // 2
+    bases = np.repeat(rows[:-1], np.diff(offsets)).astype(np.int32)
+    low, high = (bases + spans.field(name).to_numpy() for name in ("start", "end"))
+    starts = np.searchsorted(edges, low, side="right") // 2
+    ends = (np.searchsorted(edges, high) + 1) // 2
     lengths = np.maximum(ends - starts, 0).astype(np.int32)
     return pa.StructArray.from_arrays([starts, lengths, spans.field("label")], fields=list(SPAN))

@@ -97,11 +97,11 @@ def _needs_dictionary(errands: list[Errand]) -> bool:
 def _add(total: Findings, more: Findings) -> None:
     total.left_out.update(more.left_out)
     total.unreadable.update(more.unreadable)
-    getattr(total, "cut_off", {}).update(getattr(more, "cut_off", {}))
+    total.cut_off.update(more.cut_off)
 
 
 def _check(findings: Findings, documents: int, tokens: int, limit: int | None) -> None:
-    if getattr(findings, "cut_off", None) and documents != limit:
+    if findings.cut_off and documents != limit:
         what = next(iter(findings.cut_off.values()))
         rest = f"the {documents:,} documents that are there by adding --max-documents {documents}"
         raise LexmapError(f"{what}; download it again" + (f", or go on with {rest}" * (tokens > 0)))

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.corpus.block import DOCUMENT, SPAN, SPAN_KINDS, Block
+from lexmap.corpus.growing import GrowingArray
 from lexmap.corpus.parts import Part
 from lexmap.corpus.vocabulary import Vocabulary, enlarged
 from lexmap.errors import LexmapError
@@ -24,7 +25,6 @@ _TABLES = {
     "redirects": pa.schema({"title": pa.string(), "target": pa.string()}),
     "disambiguations": pa.schema({"title": pa.string()}),
 }
-_NPY_HEADER_BYTES = 128
 
 
 class Merge(ExitStack):
@@ -133,28 +133,10 @@ class Merge(ExitStack):
             (self._gaps.tell(), gap_bytes, self.token_count, self._documents.length)
         )
 
-    def _open_array(self, path: Path, kind: type) -> "_GrowingArray":
+    def _open_array(self, path: Path, kind: type) -> GrowingArray:
         path.touch()
-        return _GrowingArray(self.enter_context(path.open("r+b")), np.dtype(kind))
+        return GrowingArray(self.enter_context(path.open("r+b")), np.dtype(kind))
 
     def _open_table(self, name: str, schema: pa.Schema) -> Any:
         file = self.enter_context(pa.OSFile(str(self._draft.path / f"{name}.arrow"), "wb"))
         return self.enter_context(pa.ipc.new_file(file, schema))
-
-
-class _GrowingArray:
-    """A `.npy` file whose length is known only at the end."""
-
-    def __init__(self, file: BufferedIOBase, kind: np.dtype) -> None:
-        self.file, self.length, self._kind = file, 0, kind
-        file.seek(_NPY_HEADER_BYTES)
-
-    def append(self, values: np.ndarray) -> None:
-        self.file.write(np.ascontiguousarray(values, self._kind).data)
-        self.length += len(values)
-
-    def finish(self) -> None:
-        self.file.truncate()
-        self.file.seek(0)
-        header = {"descr": self._kind.str, "fortran_order": False, "shape": (self.length,)}
-        np.lib.format.write_array_header_1_0(self.file, header)

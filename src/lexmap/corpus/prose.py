@@ -51,7 +51,7 @@ class Prose:
         tokens = self._tokens[self._positions[number] : self._positions[number + 1]]
         return self._speller.fill(self._unpack(number), tokens).tobytes()
 
-    def pieces(self, document: int) -> Iterator[bytes]:
+    def pieces(self, document: int, most_tokens: int) -> Iterator[bytes]:
         """The text of a document, from each frame that holds some of it."""
         first = int(np.searchsorted(self._documents, document, side="right")) - 1
         piece, position = document - self._documents[first] + 1, self._starts[document]
@@ -62,11 +62,14 @@ class Prose:
                 opened = self._open = frame, gaps, marks
             _, gaps, marks = opened
             end = min(self._starts[document + 1], self._positions[frame + 1])
-            gaps = gaps[marks[piece] + 1 : marks[piece + 1]]
-            yield self._speller.fill(gaps, self._tokens[position:end]).tobytes()
-            if piece + 2 < len(marks):
+            gaps, tokens = gaps[marks[piece] + 1 : marks[piece + 1]], self._tokens[position:end]
+            if is_cut := len(tokens) > most_tokens:
+                tokens = tokens[:most_tokens]
+                gaps = gaps[: np.flatnonzero(gaps == prose.TOKEN)[most_tokens]]
+            yield self._speller.fill(gaps, tokens).tobytes()
+            if is_cut or piece + 2 < len(marks):
                 return
-            piece, position = 0, end
+            piece, position, most_tokens = 0, end, most_tokens - len(tokens)
 
     def _unpack(self, frame: int) -> np.ndarray:
         with (self._folder.path / "gaps.zst").open("rb") as file:

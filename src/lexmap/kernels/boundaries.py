@@ -32,11 +32,12 @@ CASED = LOWER | UPPER
 JOINS, SPLITS, SPLITS_ELISIONS = 0, 1, 2
 
 _DOT, _PLUS, _HASH, _QUOTE, _H, _Q, _U = b'.+#"hqu'
-_COMMA, _SEMICOLON, _COLON = b",;:"
+_COMMA, _SEMICOLON, _COLON, _SPACE, _LINE_FEED = b",;: \n"
 _GERSHAYIM, _GIMEL, _ZAYIN, _TSADI, _FINAL_TSADI = map(ord, "״גזצץ")
 _LOWER_CASE_BIT = 0x20
 _MOST_PUNCTUATION = 8
 _PACKED_BYTES = 7
+_POSITIVE = (1 << 62) - 1
 
 
 class Rule(NamedTuple):
@@ -65,38 +66,36 @@ def find_tokens(
         if not continues[row]:
             break_count = _add_break(breaks, break_count, edge_count >> 1)
         position, visible = int(rows[row]), text[: rows[row + 1]]
-        inside, opening = OUTSIDE, edge_count
-        while position < len(visible):
-            state, width = int(rule.bytes_[visible[position]]), 1
-            if state == UNDECIDED:
-                point, width = _decode(visible, position)
-                traits = rule.traits[point]
-                state = INSIDE if traits & WORD else OUTSIDE
-                if traits & UNSPACED:
-                    edges[edge_count] = position
-                    edge_count += inside
-                    edges[edge_count] = position
-                    runs[run_count] = edge_count >> 1
-                    edge_count, run_count, inside = edge_count + 1, run_count + 1, INSIDE
-                    position, width = _end_of_run(visible, position, rule), 0
-                elif state == OUTSIDE:
-                    start = int(edges[edge_count - 1]) if inside else position
-                    if inside and _extends_word(visible, start, position, rule):
-                        state = INSIDE
-                    elif traits & ALWAYS_ENDS or (
-                        traits & MAY_END
-                        and edge_count > opening
-                        and _ends_sentence(visible, int(edges[opening]), start, position, rule)
-                    ):
-                        opening = edge_count + inside
-                        break_count = _add_break(breaks, break_count, opening >> 1)
-            # Without a branch, as the length of a word cannot be predicted.
+        opening = edge_count
+        while True:
+            position, edge_count = _skim(visible, position, rule.bytes_, edges, edge_count)
+            if position == len(visible):
+                break
+            inside = edge_count & 1
+            point, width = _decode(visible, position)
+            traits = rule.traits[point]
+            state = INSIDE if traits & WORD else OUTSIDE
+            if traits & UNSPACED:
+                edges[edge_count] = edges[edge_count + 1] = position
+                runs[run_count] = (edge_count + inside) >> 1
+                edge_count, run_count, inside = edge_count + inside + 1, run_count + 1, INSIDE
+                position, width = _end_of_run(visible, position, rule), 0
+            elif state == OUTSIDE:
+                start = int(edges[edge_count - 1]) if inside else position
+                if inside and _extends_word(visible, start, position, rule):
+                    state = INSIDE
+                elif traits & ALWAYS_ENDS or (
+                    traits & MAY_END
+                    and edge_count > opening
+                    and _ends_sentence(visible, int(edges[opening]), start, position, rule)
+                ):
+                    opening = edge_count + inside
+                    break_count = _add_break(breaks, break_count, opening >> 1)
             edges[edge_count] = position
             edge_count += state ^ inside
-            inside = state
             position += width
         edges[edge_count] = len(visible)
-        edge_count += inside
+        edge_count += edge_count & 1
     return edge_count, break_count, run_count
 
 
@@ -107,6 +106,21 @@ def pack(text: Any, start: int, end: int) -> int:
         for position in range(start, end):
             packed = packed << 8 | text[position]
     return packed
+
+
+def _skim(text: Any, position: int, states: Any, edges: Any, count: int) -> tuple[int, int]:
+    """Go on to the next byte that is undecided. An odd number of edges means within a token."""
+    # The masks tell the compiler that no index counts from the end.
+    position, count, inside = position & _POSITIVE, count & _POSITIVE, count & 1
+    while position < len(text):
+        state = states[text[position]] + 0
+        if state == UNDECIDED:
+            break
+        # Without a branch, as the length of a word cannot be predicted.
+        edges[count] = position
+        count += state ^ inside
+        position, inside = position + 1, state
+    return position, count
 
 
 def _add_break(breaks: Any, count: int, tokens: int) -> int:
@@ -153,6 +167,8 @@ def _extends_word(text: Any, start: int, position: int, rule: Rule) -> bool:
     """Whether a character that is no letter or digit belongs to the word that began at `start`."""
     point, width = _decode(text, position)
     following, following_width = _decode(text, position + width)
+    if point == _LINE_FEED or (following <= _SPACE and point in (_COMMA, _DOT)):
+        return False  # Nearly every call ends here.
     last = _step_back(text, start, position)
     previous = _decode(text, last)[0]
     before, traits, after = rule.traits[previous], rule.traits[point], rule.traits[following]
@@ -213,6 +229,7 @@ def _ends_sentence(text: Any, opening: int, start: int, position: int, rule: Rul
 
 PIECES = (
     pack,
+    _skim,
     _add_break,
     _decode,
     _step_back,

@@ -12,12 +12,20 @@ _SPACE, _LINE_FEED = b" \n"
 
 @hot_kernel
 def take_gaps(
-    text: np.ndarray, rows: np.ndarray, continues: np.ndarray, edges: np.ndarray, gaps: np.ndarray
+    text: np.ndarray,
+    rows: np.ndarray,
+    continues: np.ndarray,
+    edges: np.ndarray,
+    gaps: np.ndarray,
+    row_starts: np.ndarray,
 ) -> int:
-    """Copy the text with one byte for each token, and one before each document."""
+    """Copy the text with one byte for each token, and one before each document.
+
+    `row_starts` gets the number of tokens before each row.
+    """
     filled = edge = 0
     for row in range(len(rows) - 1):
-        gaps[filled] = DOCUMENT
+        gaps[filled], row_starts[row] = DOCUMENT, edge >> 1
         filled += not continues[row]
         position, stop = np.int64(rows[row]), np.int64(rows[row + 1])
         while edge < len(edges) and edges[np.uint64(edge)] < stop:

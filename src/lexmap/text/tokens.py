@@ -84,7 +84,7 @@ def _split_runs(text: Any, found: Scan, runs: np.ndarray) -> Scan:
     """Cut the runs of Chinese, Japanese, Thai and the like into words, by ICU's dictionaries."""
     from icu4py.breakers import WordBreaker
 
-    content = bytes(text)
+    content = memoryview(text)
     starts, ends = found.edges[2 * runs], found.edges[2 * runs + 1]
     lines = b"\n".join(map(content.__getitem__, map(slice, starts.tolist(), ends.tolist())))
     marked = np.frombuffer("\0".join(WordBreaker(lines.decode(), "")).encode(), np.uint8)
@@ -95,7 +95,6 @@ def _split_runs(text: Any, found: Scan, runs: np.ndarray) -> Scan:
     cuts = (in_lines - line_starts[run] + starts[run]).astype(np.int32)
     is_within = (starts[run] < cuts) & (cuts < ends[run])
     cuts, cut_tokens = cuts[is_within], runs[run[is_within]]
-    return Scan(
-        np.sort(np.concatenate([found.edges, cuts, cuts])),
-        found.breaks + np.searchsorted(cut_tokens, found.breaks).astype(np.int32),
-    )
+    edges = np.concatenate([found.edges, np.repeat(cuts, 2)])
+    edges.sort(kind="stable")  # Merges the two sorted runs.
+    return Scan(edges, found.breaks + np.searchsorted(cut_tokens, found.breaks).astype(np.int32))

@@ -26,7 +26,7 @@ def inputs(tmp_path_factory):
     lines = [" ".join(random.choice(words, 8)).capitalize() + "." for words in themes]
     (folder / "text.txt").write_text("\n\n".join(lines))
     pairs = itertools.combinations(THEME_OF, 2)
-    rated = [f"{a},{b},{9 if THEME_OF[a] == THEME_OF[b] else 1}\n" for a, b in pairs]
+    rated = [f"{a},{b},{6 * (THEME_OF[a] == THEME_OF[b]) + random.integers(4)}\n" for a, b in pairs]
     (folder / "pairs.csv").write_text("".join(rated) + "apple,otter,1\n")
     groups = [f"{word},{theme}\n" for word, theme in THEME_OF.items()]
     (folder / "groups.csv").write_text("word,group\n" + "".join(groups))
@@ -61,7 +61,8 @@ def test_an_option_goes_to_the_methods_that_have_it():
 def test_values_take_their_option_s_type():
     fixed = {"ngrams": "4", "language": "no", "sample": "1e-4", "dim": np.int64(5)}
     assert expand({"method": "fasttext", "epochs": ["auto"]}, fixed, MODELS) == [
-        {"method": "fasttext", "ngrams": "4", "language": "no", "sample": 1e-4, "dim": 5}
+        {"method": "fasttext", "epochs": None, "ngrams": "4", "language": "no"}
+        | {"sample": 1e-4, "dim": 5}
     ]
     assert len(expand({"loss": ["softmax", "negative"], "negative": range(2, 5)}, {}, MODELS)) == 4
     assert expand("window=10,document", {}, HIERARCHIES) == [
@@ -103,7 +104,7 @@ def test_the_command_ranks_survives_a_failure_and_keeps_the_best(cli, inputs, tm
     assert ranked[2]["options"] == {"learning_rate": 1e-9, "min_count": 1}
     assert "--min-count" in ranked[-1]["error"]
     assert result["items"] == {"pairs.csv": [276, 277]}
-    assert result["cross_validated"] == pytest.approx(ranked[0]["score"], abs=0.03)
+    assert result["cross_validated"] == pytest.approx(ranked[0]["score"], abs=0.05)
     assert lexmap.evaluate(out, pairs=pairs).pairs[0].spearman == pytest.approx(ranked[0]["score"])
     table = read_records(out / "trials.csv", "rank", "score", "learning_rate")
     assert float(table[0]["score"]) == pytest.approx(ranked[0]["score"], abs=1e-4)

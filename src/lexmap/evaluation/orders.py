@@ -20,7 +20,8 @@ class PrerequisiteExam(Exam[Hierarchy]):
 
     def __init__(self, name: str, gold: Path, edges: str | None) -> None:
         self.name, self.gold, self.edges = name, gold, edges
-        self.keys = list(read_ordered_pairs(gold, edges).names)
+        # The names do not depend on the order, which a hierarchy's own `--edges` may settle.
+        self.keys = list(read_ordered_pairs(gold, edges, otherwise="child-parent").names)
 
     def covered(self, hierarchy: Hierarchy) -> np.ndarray:
         return np.array([hierarchy.names.find(key) is not None for key in self.keys])

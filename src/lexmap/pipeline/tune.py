@@ -92,8 +92,12 @@ def _varied(trials: list[dict[str, Any]]) -> list[str]:
 
 
 def _among(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    shown = {name: options[name] for name in names if name in options}
-    return {name: v if isinstance(v, int | float) else str(v) for name, v in shown.items()}
+    """These of the options, as plain values."""
+    shown = {}
+    for name in filter(options.__contains__, names):
+        value, unset = options[name], "none" if name == "stopwords" else "default"
+        shown[name] = value if isinstance(value, int | float) else str(value or unset)
+    return shown
 
 
 def _plan_runs(

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.corpus import ANALYSIS_OPTIONS, Corpus
 from lexmap.corpus.options import CorpusOptions
 from lexmap.errors import LexmapError
 from lexmap.model.model import Model
 from lexmap.storage.store import digest
-from lexmap.training.train import ANALYSIS, plan_corpus
+from lexmap.training.train import _plan_corpus as plan_corpus
 
 
 class Corpora:
@@ -22,13 +22,15 @@ class Corpora:
         self._trials = trials
         # Stems, case and stop words are a remap of a built corpus, unless all trials share them.
         self._remapped = {
-            name for name in ANALYSIS if len({repr(trial.get(name)) for trial in trials}) > 1
+            name
+            for name in ANALYSIS_OPTIONS
+            if len({repr(trial.get(name)) for trial in trials}) > 1
         }
         readings = {digest(reading): reading for reading in map(self._reading, trials)}
         if texts is not None and len(readings) > 1:
             texts = list(texts)  # An iterator can be read only once.
         self._plans = {
-            key: plan_corpus(source, texts, CorpusOptions.of(reading | running))
+            key: plan_corpus(source, texts, CorpusOptions.of(reading | running), None)
             for key, reading in readings.items()
         }
 
@@ -48,7 +50,7 @@ class Corpora:
         corpora = []
         for trial in self._trials:
             base = made[key := digest(self._reading(trial))]
-            changes = {name: trial[name] for name in self._remapped if name in trial}
+            changes = {name: trial[name] for name in ANALYSIS_OPTIONS if name in trial}
             if isinstance(base, Corpus) and changes and (key := digest([key, changes])) not in made:
                 try:
                     made[key] = base.reanalysed(**changes)

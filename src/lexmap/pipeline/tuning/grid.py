@@ -56,7 +56,8 @@ def expand(grid: Grid, fixed: Mapping[str, Any], stage: Stage) -> list[dict[str,
     for name, value in fixed.items():
         if ("", name) in axes:
             raise LexmapError(f"{flag(name)} is also in the grid; give it in one place")
-        axes["", name] = [_typed(name, value, stage)]
+        if value is not None:
+            axes["", name] = [_typed(name, value, stage)]
     methods = _choose_methods(axes, stage)
     trials: list[dict[str, Any]] = []
     for method in methods:
@@ -105,7 +106,7 @@ def _typed(name: str, value: Any, stage: Stage) -> Any:
         return value
     hints = get_type_hints(CorpusOptions) | get_type_hints(stage.options)
     kinds = get_args(hint := hints.get(name, Path | None)) or (hint,)
-    unset = ("default",) if name in ("topics", "stopwords") else ("default", "auto", "none")
+    unset = ("default",) if name == "topics" else ("default", "auto", "none")
     if NoneType in kinds and value.lower() in unset:
         return None
     if bool in kinds:
@@ -143,6 +144,6 @@ def _choose_methods(axes: Axes, stage: Stage) -> list[str]:
 
 def _checked(trial: dict[str, Any], stage: Stage) -> dict[str, Any]:
     dropped = ("negative", "sample") if trial.get("loss") == "softmax" else ()
-    trial = {name: v for name, v in trial.items() if v is not None and name not in dropped}
+    trial = {name: v for name, v in trial.items() if name not in dropped}
     checked = CorpusOptions.of(trial).as_dict() | stage.options.of(trial).as_dict()
     return {name: checked.get(name, value) for name, value in trial.items()}

@@ -50,7 +50,7 @@ class Objective:
 
     def _cluster_exam(self, trials: list[tuple[Corpus, dict[str, Any]]]) -> ClusterExam:
         """On keys that every trial keeps, since fewer keys make clearer clusters."""
-        cuts = [(corpus, one.get("min_count", 1), one.get("max_vocab")) for corpus, one in trials]
+        cuts = [(corpus, one.get("min_count") or 1, one.get("max_vocab")) for corpus, one in trials]
         first, *others = (roster(*cut) for cut in dict.fromkeys(cuts))
         only = self._options.only or "words"
         keys = commonest_keys(first, only, self._options.limit)

@@ -1,0 +1,187 @@
+"""The text of one line: bold and italics, entities, switches, and the holes that markup leaves."""
+
+from lexmap.kernels.wiki.characters import put_character, read_entity
+from lexmap.kernels.wiki.links import close_link, open_link, skip_bare_address, starts_address
+from lexmap.kernels.wiki.names import TEMPLATE, Rules, meaning
+from lexmap.kernels.wiki.output import (
+    TERM_SPAN,
+    Output,
+    add_hatnote_term,
+    add_labelled,
+    trim_spaces,
+)
+from lexmap.kernels.wiki.scan import (
+    Pointer,
+    among,
+    at,
+    copy_to,
+    put,
+    routine,
+    skip_over,
+    skip_to,
+)
+from lexmap.kernels.wiki.templates import CITATION, DISAMBIGUATION, REFERENCE_LIST
+
+LONGEST_TERM = 200
+LONGEST_SWITCH = 80
+# What a section is, by its name or by a list of references at its top.
+ORDINARY, APPENDIX_IF_LIST, APPENDIX = range(3)
+
+
+@routine
+def _is_apostrophe(text: Pointer, i: int) -> bool:
+    """Whether three quotes are an apostrophe beside italics, as in `l'''eau''`."""
+    if not (i and among(text, i - 1, "0-9A-Za-z]\x80-\xbf")):
+        return False
+    i += 3
+    while not (among(text, i, "\x00\n") or at(text, i, "''")):
+        i = skip_to(text, i + 1, "'\n")
+    return not at(text, i, "'''")
+
+
+@routine
+def _quotes(text: Pointer, i: int, out: Output) -> int:
+    """A run of apostrophes. What the lead sets in bold is a name of the subject."""
+    state, end = out.state, skip_over(text, i, "'")
+    count = end - i
+    is_elision = count == 3 and state.bold_start < 0 and _is_apostrophe(text, i)
+    if count == 1 or count == 4 or count > 5 or is_elision:
+        state.size = put(out.text, state.size, "'")
+    if count < 3 or is_elision:
+        return end
+    start, state.bold_start = state.bold_start, -1
+    if start < 0:
+        state.bold_start = state.floor = state.size
+    elif not state.level and 1 < state.size - start <= LONGEST_TERM:
+        last = state.size - at(out.text, state.size - 1, " ")
+        if not among(text, end, "a-z") or last < state.size or among(text, end, "s"):
+            floor = state.floor
+            add_labelled(out, TERM_SPAN, start, out.text, start + at(out.text, start, " "), last)
+            state.floor = floor
+    return end
+
+
+@routine
+def _mend_hole(text: Pointer, i: int, out: Output) -> int:
+    """Where something went, leave no empty brackets and no space before a stop."""
+    state, after = out.state, skip_over(text, i, " ")
+    if not (among(text, after, ",;.)") or at(text, after, "\xef\xbc\x89")):
+        return i
+    if at(text, after, ".") and among(text, after + 1, "0-9A-Za-z"):
+        return i
+    while state.size > state.floor and among(out.text, state.size - 1, " ,;"):
+        state.size -= 1
+    width = 3 if at(text, after, "\xef") else 1
+    opener = state.size - width
+    if opener < state.floor or not (
+        at(out.text, opener, "(") if width == 1 else at(out.text, opener, "\xef\xbc\x88")
+    ):
+        return after
+    if among(text, after, ",;."):
+        return skip_over(text, after + 1, " ")
+    state.size = opener
+    trim_spaces(out)
+    return after + width
+
+
+@routine
+def _mark(text: Pointer, i: int, out: Output) -> int:
+    """One of the marks that the earlier passes left."""
+    state = out.state
+    if at(text, i, "\x07"):
+        is_whole = among(text, i + 1, "\xa0-\xff")
+        out.text[state.size] = text[i + 1] & 0x7F
+        state.size += is_whole
+        return i + 1 + is_whole
+    if at(text, i, "\x06"):
+        end = skip_to(text, i + 1, "\x01-\n")
+        if not state.level and i + 1 < end < i + LONGEST_TERM:
+            add_hatnote_term(out, text, i + 1, end)
+        return end
+    state.cites |= text[i] == CITATION
+    state.is_disambiguation |= text[i] == DISAMBIGUATION
+    if text[i] == REFERENCE_LIST and state.level and not state.prose_bytes + state.items:
+        state.is_after_references = True
+    return _mend_hole(text, i + 1, out)
+
+
+@routine
+def _past_switch(text: Pointer, i: int, out: Output, rules: Rules) -> int:
+    """The end of a switch such as `__NOTOC__`, or `i` if none starts there."""
+    end = i + 2
+    while among(text, end, "A-Z_\x80-\xff") and not at(text, end, "__"):
+        end += 1
+        if end > i + LONGEST_SWITCH:
+            return i
+    if end == i + 2 or not at(text, end, "__"):
+        return i
+    out.state.is_disambiguation |= meaning(rules, TEMPLATE, text, i, end) == DISAMBIGUATION
+    return end + 2
+
+
+@routine
+def _bracket(text: Pointer, i: int, out: Output, is_alone: bool, rules: Rules) -> int:
+    state = out.state
+    if at(text, i, "[[") and not at(text, i, "[[[") and not starts_address(text, i + 2):
+        return open_link(text, i, out, is_alone, rules)
+    if at(text, i, "]]") and (state.link_start >= 0 or not state.is_in_external_link):
+        return close_link(text, i, out, rules)
+    if at(text, i, "[") and starts_address(text, i + 1):
+        state.cites = state.is_in_external_link = True
+        return skip_over(text, skip_to(text, i + 1, "\x01- ]"), " ")
+    if at(text, i, "]") and state.is_in_external_link:
+        state.is_in_external_link = False
+        return i + 1
+    out.text[state.size] = text[i]
+    state.size += 1
+    return i + 1
+
+
+@routine
+def _symbol(text: Pointer, i: int, out: Output, rules: Rules) -> int:
+    state = out.state
+    if at(text, i, "{{") or at(text, i, "}}"):
+        return skip_over(text, i, "{}")
+    if at(text, i, "://"):
+        return skip_bare_address(text, i, out)
+    end = _past_switch(text, i, out, rules) if at(text, i, "__") else i
+    if end > i:
+        return end
+    code, end = read_entity(text, i, rules) if at(text, i, "&") else (text[i] + 0, i + 1)
+    if code <= 32 or code == 0xA0 or 0x2002 <= code <= 0x200A:
+        if not among(out.text, state.size - 1, " \n"):
+            state.size = put(out.text, state.size, " ")
+    elif code != 0xAD:
+        state.size = put_character(out.text, state.size, code)
+    return end
+
+
+@routine
+def write_line(text: Pointer, i: int, out: Output, is_item: bool, rules: Rules) -> int:
+    """Write the text from `i` to the end of its line, and say where that is."""
+    state = out.state
+    line = state.floor = state.size
+    state.link_start = state.bold_start = -1
+    state.cites = state.is_in_external_link = False
+    while True:
+        if at(text, i, " ") and among(out.text, state.size - 1, " \n"):
+            i = skip_over(text, i, " ")
+        count = copy_to(out.text, state.size, text, i, "\x01-\n &':[]_{}")
+        i += count
+        state.size += count
+        if among(text, i, "[]"):
+            i = _bracket(text, i, out, state.size == line and not is_item, rules)
+        elif among(text, i, "\x00\n"):
+            trim_spaces(out)
+            return i
+        elif at(text, i, "'"):
+            i = _quotes(text, i, out)
+        elif at(text, i, "\x02"):
+            trim_spaces(out)
+            if not at(out.text, state.size - 1, "\n"):
+                state.size = put(out.text, state.size, "\n")
+            i += 1
+        elif among(text, i, "\x01-\x07"):
+            i = _mark(text, i, out)
+        else:
+            i = _symbol(text, i, out, rules)

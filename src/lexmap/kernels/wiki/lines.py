@@ -1,0 +1,167 @@
+"""The last pass: lines become paragraphs, items and headings; tables and appendices go."""
+
+from lexmap.kernels.wiki.inline import APPENDIX, APPENDIX_IF_LIST, ORDINARY, write_line
+from lexmap.kernels.wiki.names import HEADING, Rules, meaning
+from lexmap.kernels.wiki.output import (
+    HEADING_SPAN,
+    Output,
+    add_hatnote_term,
+    add_labelled,
+    rewind,
+    trim_spaces,
+)
+from lexmap.kernels.wiki.scan import Pointer, among, at, put, routine, skip_over, skip_to
+from lexmap.kernels.wiki.templates import quoted_name
+
+INTRODUCTION_BYTES = 120
+"""A list with no more prose than this beside it is still just a list."""
+
+
+@routine
+def _past_table(text: Pointer, start: int, out: Output) -> int:
+    """The end of a table; or of its first line, if a heading or the page's end comes first."""
+    i, depth = start, 0
+    while i >= out.state.unclosed_table_end:
+        i = skip_over(text, i, "\x01\x02 :")
+        depth += at(text, i, "{|") - at(text, i, "|}")
+        if not depth:
+            return i + 2
+        i = skip_to(text, i, "\n")
+        if not text[i] or at(text, i, "\n=="):
+            out.state.unclosed_table_end = i + 2
+        i += 1
+    return skip_to(text, start, "\n")
+
+
+@routine
+def _is_appendix(out: Output) -> bool:
+    """Whether the section that ends holds references or further reading rather than prose."""
+    state = out.state
+    if state.section_kind == APPENDIX:
+        return True
+    if state.section_kind == APPENDIX_IF_LIST:
+        listed = state.size - state.section_start - state.prose_bytes
+        return state.prose_bytes <= (listed if state.items else 0)
+    if state.is_after_references and not state.prose_bytes:
+        return True
+    is_list = state.items > 0 and state.prose_bytes <= INTRODUCTION_BYTES
+    return is_list and 2 * state.cited_items > state.items
+
+
+@routine
+def end_section(out: Output, next_level: int) -> None:
+    """Take back an appendix, and then any heading that is left with nothing under it."""
+    state = out.state
+    if state.level and _is_appendix(out):
+        rewind(out, state.section_start)
+    elif state.prose_bytes:
+        state.page_prose_bytes += state.prose_bytes
+        state.is_after_references = False
+    while (
+        out.spans[4 * state.spans] >= HEADING_SPAN + next_level
+        and out.spans[4 * state.spans + 2] + 1 == state.size
+    ):
+        rewind(out, out.spans[4 * state.spans + 1] + 0)
+    if next_level <= state.named_level:
+        state.section_kind = ORDINARY
+    state.level, state.section_start = next_level, state.size
+    state.prose_bytes = state.items = state.cited_items = 0
+
+
+@routine
+def _end_line(out: Output, start: int) -> bool:
+    """Finish the line that was written from `start` on, unless it holds no letter or digit."""
+    state = out.state
+    state.size -= state.size > start and at(out.text, state.size - 1, "\n")
+    out.text[state.size] = 0
+    if skip_to(out.text, start, "0-9A-Za-z\xc3-\xe1\xe3-\xff") == state.size:
+        rewind(out, start)
+        return False
+    state.size = put(out.text, state.size, "\n")
+    return True
+
+
+@routine
+def _heading(text: Pointer, i: int, out: Output, rules: Rules) -> int:
+    state, name = out.state, skip_over(text, i, "=")
+    end_section(out, name - i)
+    start = state.size
+    i = write_line(text, name, out, True, rules)
+    while state.size > state.floor and at(out.text, state.size - 1, "="):
+        state.size -= 1
+    trim_spaces(out)
+    if _end_line(out, start):
+        state.size -= 1
+        add_labelled(out, HEADING_SPAN + state.level, start, out.text, start, state.size)
+        end = state.size - at(out.text, state.size - 1, ":")
+        kind = meaning(rules, HEADING, out.text, start, end)
+        if kind > state.section_kind:
+            state.section_kind, state.named_level = kind, state.level
+        state.size += 1
+    return i
+
+
+@routine
+def _has_book_number(text: Pointer, i: int) -> bool:
+    while text[i] and not (at(text, i, "ISBN") or at(text, i, "ISSN")):
+        i = skip_to(text, i + 1, "I")
+    return text[i] != 0
+
+
+@routine
+def _item(text: Pointer, i: int, out: Output, rules: Rules) -> int:
+    state, start = out.state, out.state.size
+    if at(text, i, ":''") and not (state.level or state.paragraphs or at(text, i, ":'''")):
+        name, end = quoted_name(text, i + 3)  # A hatnote that is typed out.
+        if name < end:
+            add_hatnote_term(out, text, name, end)
+        return skip_to(text, i, "\n")
+    i = write_line(text, skip_over(text, i, "*#:; "), out, True, rules)
+    if _end_line(out, start) or state.cites:
+        out.text[state.size] = 0
+        state.items += 1
+        state.cited_items += state.cites or _has_book_number(out.text, start)
+    return i
+
+
+@routine
+def write_prose(text: Pointer, out: Output, rules: Rules) -> None:
+    """Add a page's prose to the text, which must not be empty."""
+    state = out.state
+    page = state.size
+    borrowed = out.text[page - 1]  # So that every line follows a line feed.
+    put(out.text, page - 1, "\n")
+    state.is_disambiguation = state.is_after_references = False
+    state.paragraphs = state.page_prose_bytes = state.unclosed_link_end = (
+        state.unclosed_table_end
+    ) = 0
+    state.level = state.named_level = state.prose_bytes = state.items = 0
+    state.section_kind = ORDINARY
+    i, is_in_paragraph = 0, False
+    while text[i]:
+        follows_paragraph, is_in_paragraph = is_in_paragraph, False
+        first = skip_over(text, i, "\x01\x02 :")
+        i = skip_over(text, i, "\x01")
+        if at(text, first, "{|"):
+            i = _past_table(text, first, out)
+        elif among(text, first, "|!"):  # A row of a table that a template opened.
+            i = skip_to(text, first, "\n")
+        elif at(text, i, "==") or (at(text, i, "=") and at(text, skip_to(text, i, "\n") - 1, "=")):
+            i = _heading(text, i, out, rules)
+        elif among(text, i, "*#:;"):
+            i = _item(text, i, out, rules)
+        else:
+            start, is_indented = state.size, at(text, i, " ")
+            i = skip_over(text, i, "-") if at(text, i, "----") else i
+            i = write_line(text, i, out, False, rules)
+            if _end_line(out, start):
+                state.prose_bytes += state.size - start
+                is_in_paragraph = not (is_indented or at(text, i - 1, "\x02"))
+                if follows_paragraph and not is_indented:
+                    put(out.text, start - 1, " ")
+                else:
+                    state.paragraphs += 1
+        i += at(text, i, "\n")
+    end_section(out, 0)
+    out.text[page - 1] = borrowed
+    state.size -= state.size > page

@@ -1,0 +1,81 @@
+"""Looking up names (of tags, templates, headings, pages...) by their 64-bit keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lexmap.kernels.jit import hot_kernel
+from lexmap.kernels.wiki.scan import Pointer, among, pointer, routine
+
+# A name's key is its hash plus its kind.
+ENTITY, TAG, TEMPLATE, TEMPLATE_START, TEMPLATE_END, PARAMETER, PREFIX, HEADING, QUALIFIER = range(
+    9
+)
+UNKNOWN = 0
+LONGEST_NAME = 120
+
+
+class Rules(NamedTuple):
+    """What each known name means on one wiki."""
+
+    slots: Pointer
+    """A hash table of rows, -1 where empty."""
+    mask: int
+    keys: Pointer
+    meanings: Pointer
+    capitals: Pointer
+    """What each code point below `CASED` becomes at the start of a title."""
+
+
+CASED = 0x2D00
+
+
+@routine
+def hash_name(text: Pointer, start: int, end: int, loosely: bool) -> int:
+    """A loose hash ignores ASCII case, white space, underscores and marks."""
+    key = 0x2545F4914F6CDD1D
+    for i in range(start, end):
+        byte = text[i] + 0
+        if loosely:
+            if among(text, i, "\x00- _"):
+                continue
+            byte += 32 * among(text, i, "A-Z")
+        key = (key ^ byte) * 0x5851F42D4C957F2D
+        key ^= (key >> 32) & 0xFFFFFFFF
+    return key
+
+
+@routine
+def _slot_of(key: int, slots: Pointer, mask: int, keys: Pointer) -> int:
+    slot = key & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@routine
+def meaning(rules: Rules, kind: int, text: Pointer, start: int, end: int) -> int:
+    if end - start > LONGEST_NAME:
+        return UNKNOWN
+    key = hash_name(text, start, end, kind != ENTITY) + kind
+    row = rules.slots[_slot_of(key, rules.slots, rules.mask, rules.keys)]
+    return UNKNOWN if row < 0 else rules.meanings[row]
+
+
+@hot_kernel
+def hash_names(text: np.ndarray, offsets: np.ndarray, loosely: bool, keys: np.ndarray) -> None:
+    bytes_, ends, out = pointer(text), pointer(offsets), pointer(keys)
+    for row in range(keys.size):
+        out[row] = hash_name(bytes_, ends[row] + 0, ends[row + 1] + 0, loosely)
+
+
+@hot_kernel
+def find_rows(slots: np.ndarray, keys: np.ndarray, wanted: np.ndarray, rows: np.ndarray) -> None:
+    """The row of each wanted key, or -1. With no `rows` to fill, enter the keys in the table."""
+    table, known, sought, out = pointer(slots), pointer(keys), pointer(wanted), pointer(rows)
+    for row in range(wanted.size):
+        slot = _slot_of(sought[row], table, slots.size - 1, known)
+        if rows.size:
+            out[row] = table[slot]
+        elif table[slot] < 0:
+            table[slot] = row

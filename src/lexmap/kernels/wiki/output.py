@@ -1,0 +1,101 @@
+"""Where the last pass writes: the prose of many pages, and labelled spans of it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexmap.kernels.wiki.characters import put_title
+from lexmap.kernels.wiki.names import Rules
+from lexmap.kernels.wiki.scan import Pointer, among, append, routine
+
+# A heading's kind is HEADING_SPAN plus its level.
+TITLE_SPAN, REDIRECT_SPAN, LINK_SPAN, TERM_SPAN, HEADING_SPAN = range(5)
+SPAN = np.dtype([(name, np.int32) for name in ("kind", "start", "end", "label_end")])
+"""A span that has no place in the text starts at -1. Row 0 is a blank."""
+
+_STATE_FIELDS = (
+    "size",  # Of the text.
+    "spans",  # The last row in use.
+    "floor",  # Tidying never takes back text before this.
+    # The page:
+    "is_disambiguation",
+    "paragraphs",
+    "page_prose_bytes",
+    "unclosed_link_end",  # How far a search for closing brackets has failed.
+    "unclosed_table_end",
+    "is_after_references",
+    # The section:
+    "level",  # Zero in the lead.
+    "section_start",
+    "section_kind",
+    "named_level",  # The level of the heading that gave the kind.
+    "prose_bytes",
+    "items",
+    "cited_items",
+    # The line:
+    "cites",
+    "link_start",  # These two are -1 outside a link or a bold run.
+    "bold_start",
+    "target",
+    "target_end",
+    "is_in_external_link",
+)
+STATE = np.dtype([(name, np.int64) for name in _STATE_FIELDS], align=True)
+
+
+class Output(NamedTuple):
+    state: Any
+    text: Pointer
+    spans: Pointer
+    """The fields of SPAN, row after row."""
+    labels: Pointer
+
+
+@routine
+def labels_size(out: Output) -> int:
+    return out.spans[4 * out.state.spans + 3] + 0
+
+
+@routine
+def add_span(out: Output, kind: int, start: int, label_end: int) -> None:
+    """A span up to the end of the text, whose label has been written."""
+    out.state.spans += 1
+    row = 4 * out.state.spans
+    out.spans[row], out.spans[row + 1] = kind, start
+    out.spans[row + 2], out.spans[row + 3] = out.state.size, label_end
+    out.state.floor = out.state.size
+
+
+@routine
+def add_labelled(out: Output, kind: int, start: int, text: Pointer, label: int, end: int) -> None:
+    add_span(out, kind, start, append(out.labels, labels_size(out), text, label, end))
+
+
+@routine
+def add_target(
+    out: Output, kind: int, start: int, text: Pointer, target: int, end: int, rules: Rules
+) -> None:
+    """A span labelled with a title, unless it leads within the page."""
+    label_end = put_title(out.labels, labels_size(out), text, target, end, rules)
+    if label_end > labels_size(out):
+        add_span(out, kind, start, label_end)
+
+
+@routine
+def add_hatnote_term(out: Output, text: Pointer, start: int, end: int) -> None:
+    """It has no place in the text, so it stays or goes with the span before it."""
+    add_labelled(out, TERM_SPAN, out.spans[4 * out.state.spans + 1] + 0, text, start, end)
+
+
+@routine
+def trim_spaces(out: Output) -> None:
+    while out.state.size > out.state.floor and among(out.text, out.state.size - 1, " \n"):
+        out.state.size -= 1
+
+
+@routine
+def rewind(out: Output, size: int) -> None:
+    """Take back the text from `size` on, with its spans."""
+    while out.spans[4 * out.state.spans + 1] >= size:
+        out.state.spans -= 1
+    out.state.size = out.state.floor = size

@@ -1,0 +1,226 @@
+"""The third pass: a template goes, or gives way to the arguments that a reader sees.
+
+Templates are rewritten in place as they close, innermost first, and never grow.
+"""
+
+from lexmap.kernels.wiki.characters import put_character
+from lexmap.kernels.wiki.names import (
+    LONGEST_NAME,
+    PARAMETER,
+    TEMPLATE,
+    TEMPLATE_END,
+    TEMPLATE_START,
+    UNKNOWN,
+    Rules,
+    meaning,
+)
+from lexmap.kernels.wiki.scan import (
+    Pointer,
+    among,
+    append,
+    at,
+    copy_to,
+    put,
+    routine,
+    skip_over,
+    skip_to,
+)
+
+# These leave the mark of the same number. A negative meaning is a character to write.
+REMOVED, LINE_BREAK, CITATION, REFERENCE_LIST, DISAMBIGUATION = range(1, 6)
+# These show arguments.
+FIRST, SECOND, LAST, ALL, JOINED, FRACTION, MEASURE, NAME_AND_FIRST = range(6, 14)
+# These name what redirects to the page.
+REDIRECT_FIRST, REDIRECT_TWO, REDIRECT_COUNTED, HATNOTE = range(14, 18)
+DISAMBIGUATION_IF_BARE = 18
+
+DEEPEST = 40
+"""Templates nested deeper are removed unread, which keeps the time linear."""
+MOST_ARGUMENTS = 24
+
+
+@routine
+def _kind_of(text: Pointer, name: int, end: int, rules: Rules) -> int:
+    """By the whole name, or else by its first or last word."""
+    kind = meaning(rules, TEMPLATE, text, name, end)
+    if kind or end - name > LONGEST_NAME:
+        return kind
+    first_end, last = name, end
+    while first_end < end and not among(text, first_end, " _-"):
+        first_end += 1
+    if first_end == end:
+        return UNKNOWN
+    while not among(text, last - 1, " _-"):
+        last -= 1
+    kind = meaning(rules, TEMPLATE_START, text, name, first_end)
+    return kind if kind else meaning(rules, TEMPLATE_END, text, last, end)
+
+
+@routine
+def _trimmed_end(text: Pointer, start: int, end: int) -> int:
+    while end > start and among(text, end - 1, " \n"):
+        end -= 1
+    return end
+
+
+@routine
+def _split_arguments(text: Pointer, i: int, bounds: Pointer, rules: Rules) -> int:
+    """Note the start and end of each argument that is shown, and count them."""
+    count = 0
+    while text[i] and count < MOST_ARGUMENTS:
+        start, links, equals = i + 1, 0, 0
+        while True:
+            i = skip_to(text, i + 1, "|=[]")
+            if not text[i] or (links <= 0 and at(text, i, "|")):
+                break
+            if at(text, i, "[[") or at(text, i, "]]"):
+                links, i = links + (1 if at(text, i, "[") else -1), i + 1
+            elif at(text, i, "=") and links <= 0 and not equals:
+                equals = i
+        if not equals or meaning(rules, PARAMETER, text, start, equals):
+            start = skip_over(text, equals + 1 if equals else start, " \n")
+            bounds[2 * count], bounds[2 * count + 1] = start, _trimmed_end(text, start, i)
+            count += start < i
+    return count
+
+
+@routine
+def _is_number(text: Pointer, bounds: Pointer, argument: int) -> bool:
+    start = bounds[2 * argument] + 3 * at(text, bounds[2 * argument], "\xe2\x88\x92")
+    return skip_over(text, start, "0-9.,/ +-") >= bounds[2 * argument + 1]
+
+
+@routine
+def _guess_kind(text: Pointer, start: int, bounds: Pointer, count: int) -> int:
+    """What a template that stands in place of a word shows, judged by its arguments."""
+    first, end = bounds[0], bounds[1]
+    if count > 1 and end - first == 2 and skip_over(text, first, "a-z") == end:
+        return SECOND
+    if _is_number(text, bounds, 0):
+        return MEASURE if count > 1 and not _is_number(text, bounds, 1) else FIRST
+    if at(text, end - 4, ".") or at(text, first, "#"):  # A file or a colour.
+        return REMOVED
+    is_foreign_or_linked = skip_to(text, first, "[\x80-\xff") < end
+    return FIRST if is_foreign_or_linked or at(text, start - 1, "(") else REMOVED
+
+
+@routine
+def _stands_for_word(text: Pointer, start: int) -> bool:
+    """Notes and warnings follow a word or a stop at once, and boxes start a line."""
+    if start < 3:
+        return False
+    if at(text, start - 1, " "):
+        return not among(text, start - 2, "\x01-\n.!?*#=|")
+    return at(text, start - 1, "(") or at(text, start - 3, "\xef\xbc\x88")
+
+
+@routine
+def _shown_arguments(text: Pointer, kind: int, bounds: Pointer, count: int) -> tuple[int, int]:
+    first, end = 0, 1
+    if kind == SECOND:
+        first, end = 1, 2
+    elif kind == LAST:
+        first, end = count - (count > 0), count
+    elif ALL <= kind <= FRACTION:
+        end = count
+    elif kind == MEASURE:  # A number and its unit, or several: `1|to|2|km`, `6|ft|2|in`.
+        end = 2
+        while end + 1 < count and _is_number(text, bounds, end):
+            if _is_number(text, bounds, end + 1):
+                break
+            end += 2
+    elif kind == REDIRECT_TWO:
+        end = 2
+    elif kind == REDIRECT_COUNTED and count:
+        first, end = 1, 1 + (text[bounds[0]] & 15)
+    return first, end if end < count else count
+
+
+@routine
+def _put_arguments(text: Pointer, size: int, kind: int, bounds: Pointer, count: int) -> int:
+    first, end = _shown_arguments(text, kind, bounds, count)
+    for k in range(first, end):
+        if REDIRECT_FIRST <= kind <= REDIRECT_COUNTED:
+            size = put(text, size, "\x06")
+        elif kind == FRACTION and k == end - 1:
+            size = put(text, size, "1/") if k == 0 else put(text, size, "/")
+        elif kind == NAME_AND_FIRST or (k > first and kind != JOINED):
+            size = put(text, size, " ")
+        size = append(text, size, text, bounds[2 * k], bounds[2 * k + 1])
+    return put(text, size, "\x01") if kind >= REDIRECT_FIRST or first >= end else size
+
+
+@routine
+def quoted_name(text: Pointer, i: int) -> tuple[int, int]:
+    """The name in quotation marks with which a hatnote starts, or an empty range."""
+    start = i + 1 if at(text, i, '"') else i + 3 if at(text, i, "\xe2\x80") else 0
+    end = skip_to(text, start, '\x01-\n"\xe2') if start else 0
+    return (start, end) if at(text, end, '"') or at(text, end, "\xe2\x80") else (0, 0)
+
+
+@routine
+def _rewrite(text: Pointer, start: int, bounds: Pointer, rules: Rules) -> int:
+    """Replace the template that runs from `start` to the end, and give the new size."""
+    name = skip_over(text, start + 2, " \n")
+    arguments = skip_to(text, name, "|:")
+    name_end = _trimmed_end(text, name, arguments)
+    kind = _kind_of(text, name, name_end, rules)
+    if kind < 0:
+        return put_character(text, start, -kind)
+    if kind == DISAMBIGUATION_IF_BARE:
+        kind = UNKNOWN if text[arguments] else DISAMBIGUATION
+    count = 0
+    if kind >= FIRST or (not kind and at(text, arguments, "|") and _stands_for_word(text, start)):
+        count = _split_arguments(text, arguments, bounds, rules)
+        if count and not kind:
+            kind = _guess_kind(text, start, bounds, count)
+    if kind < FIRST:
+        text[start] = kind if kind else REMOVED
+        return start + 1
+    if kind == HATNOTE and count:
+        bounds[0], bounds[1] = quoted_name(text, bounds[0])
+        kind, count = REDIRECT_FIRST, int(bounds[0] > 0)
+    size = append(text, start, text, name, name_end) if kind == NAME_AND_FIRST else start
+    return _put_arguments(text, size, kind, bounds, count)
+
+
+@routine
+def _put_variant(text: Pointer, i: int, end: int, out: Pointer, size: int) -> int:
+    """Of `-{flag|zh-hans:one;zh-hant:other}-`, on wikis with several scripts, the first text."""
+    if among(text, i, "A-Z-") and at(text, i + 1, "|"):
+        if among(text, i, "HT-"):
+            return size
+        i += 2
+    code_end = skip_over(text, i, "a-z -")
+    if code_end > i and at(text, code_end, ":"):
+        i, end = code_end + 1, skip_to(text, code_end, ";}")
+    return append(out, size, text, i, end)
+
+
+@routine
+def expand_templates(
+    text: Pointer, out: Pointer, stack: Pointer, bounds: Pointer, rules: Rules
+) -> None:
+    """Braces that match nothing stay, for the last pass to remove."""
+    i = size = depth = 0
+    while True:
+        count = copy_to(out, size, text, i, "{}")
+        i, size = i + count, size + count
+        out[size] = 0
+        if not text[i]:
+            return
+        if at(text, i, "{{"):
+            stack[depth] = size
+            i, size, depth = i + 2, put(out, size, "{{"), depth + 1
+        elif at(text, i, "}}") and depth:
+            depth -= 1
+            start = stack[depth]
+            i += 2 + (at(out, start, "{{{") and at(text, i, "}}}"))
+            size = _rewrite(out, start, bounds, rules) if depth < DEEPEST else start
+        elif i and at(text, i - 1, "-{") and at(text, skip_to(text, i + 1, "{}"), "}-"):
+            end = skip_to(text, i + 1, "}")
+            size -= size > 0 and at(out, size - 1, "-")
+            i, size = end + 2, _put_variant(text, i + 1, end, out, size)
+        else:
+            out[size] = text[i]
+            i, size = i + 1, size + 1

@@ -1,0 +1,114 @@
+"""What a dump holds and where: made in one pass, and kept in the cache."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.files import StrPath, cache_folder, fingerprint
+from lexmap.sources.document import Findings, Reading
+from lexmap.sources.wikipedia.dump import language_of, open_dump
+from lexmap.sources.wikipedia.file import DumpFile
+from lexmap.sources.wikipedia.shards import Selection
+from lexmap.storage.folder import Folder
+from lexmap.storage.store import Draft, digest, store
+
+NO_REDIRECT, NO_TARGET = -1, -2
+_LAYOUT = 1
+"""Raise it when what is stored changes, or how pages are read."""
+_CHUNKS_IN_A_SHARD = 16
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A row for each page of the main namespace. Every array is memory-mapped."""
+
+    files: list[DumpFile]
+    folder: Folder
+
+    @classmethod
+    def of(
+        cls, paths: Iterable[StrPath], workers: int | None = None, scheduler: Any = None
+    ) -> Self:
+        files = open_dump(paths)
+
+        def make(draft: Draft) -> dict[str, Any]:
+            from lexmap.sources.wikipedia.survey import survey
+
+            return survey(files, draft, workers, scheduler)
+
+        inputs = fingerprint(file.path for file in files)
+        # Named by the paths alone, so that the catalogue of a changed dump replaces the old one.
+        place = cache_folder("catalogues", digest([path for path, *_ in inputs]))
+        recipe = {"inputs": digest([inputs, [file.site for file in files]]), "layout": _LAYOUT}
+        return cls(files, store(place, "catalogue", recipe, make, force=True))
+
+    @property
+    def language(self) -> str | None:
+        return language_of(self.files)
+
+    @property
+    def first_letter(self) -> bool:
+        return all(file.site.first_letter for file in self.files)
+
+    @property
+    def cut_off(self) -> dict[str, str]:
+        """As in `Findings`."""
+        return dict(self.folder.details["cut_off"])
+
+    @cached_property
+    def titles(self) -> pa.Array:
+        return self.folder.table("titles.arrow")["title"].chunk(0)
+
+    @property
+    def redirect(self) -> np.ndarray:
+        """The row to which each page redirects, NO_REDIRECT or NO_TARGET."""
+        return self.folder.array("redirect.npy")
+
+    @property
+    def is_disambiguation(self) -> np.ndarray:
+        return self.folder.array("is_disambiguation.npy")
+
+    @property
+    def is_list(self) -> np.ndarray:
+        """Whether a page is many links with little prose, whatever its title."""
+        return self.folder.array("is_list.npy")
+
+    def links(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows of articles and of the other pages they link to, past redirects, each pair once.
+
+        They come in pieces, since a large wiki has hundreds of millions.
+        """
+        for batch in self.folder.table("links.arrow").to_batches():
+            targets = batch["targets"]
+            counts = np.diff(targets.offsets.to_numpy())
+            yield np.repeat(batch["source"].to_numpy(), counts), targets.values.to_numpy()
+
+    def times_linked(self) -> np.ndarray:
+        """How many articles link to each page."""
+        counts = np.zeros(len(self.titles), np.int64)
+        for _, targets in self.links():
+            np.add.at(counts, targets, 1)
+        return counts
+
+    def reading(self, rows: np.ndarray) -> Reading:
+        """The articles among some rows, for which only the blocks that hold them are read."""
+        rows = np.unique(np.asarray(rows, np.int64))
+        numbers = np.searchsorted(self.folder.details["file_ends"], rows, side="right")
+        shards = []
+        for number, file in enumerate(self.files):
+            shards += self._selections(file, rows[numbers == number])
+        findings = Findings(cut_off=self.cut_off)
+        return Reading(shards, "article", self.language, findings, in_threads=True)
+
+    def _selections(self, file: DumpFile, rows: np.ndarray) -> Iterator[Selection]:
+        titles: dict[int, list[str]] = {}
+        positions = self.folder.array("position.npy")[rows].tolist()
+        for position, title in zip(positions, self.titles.take(rows).to_pylist(), strict=True):
+            titles.setdefault(position, []).append(title)
+        chunks = list(titles.items())
+        for start in range(0, len(chunks), _CHUNKS_IN_A_SHARD):
+            yield Selection(file, dict(chunks[start : start + _CHUNKS_IN_A_SHARD]))

@@ -1,0 +1,145 @@
+"""One file of a dump: what it is, and its XML from any point on."""
+
+import codecs
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from lexmap import progress
+from lexmap.errors import LexmapError
+from lexmap.files import StrPath, encoding_of, open_binary
+from lexmap.sources.wikipedia.site import Site, only_claims_english, read_site, with_aliases
+
+CHUNK_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 17
+_MOST_EXPANSION = 1000
+_FREE_BYTES = 1 << 30
+"""Only past this much XML does the expansion count."""
+
+
+@dataclass(frozen=True)
+class DumpFile:
+    path: Path
+    size: int
+    site: Site
+    access: Literal["blocks", "plain", "stream"]
+    """A stream can be read only from its start."""
+    encoding: str
+    has_root: bool
+    """Whether the pages lie within `<mediawiki>`, which must then be closed."""
+
+    @classmethod
+    def open(cls, path: StrPath) -> "DumpFile":
+        path = Path(path).absolute()
+        data = read_head(path, _HEAD_BYTES)
+        root = root_element(data)
+        if not root:
+            raise LexmapError(
+                f"{path} is cut off or damaged before its first page, or is no MediaWiki dump; "
+                "download it again"
+            )
+        encoding = _encoding(data)
+        head = data.decode(encoding, "replace")
+        if "<!ENTITY" in head.partition(f"<{root}")[0]:
+            raise LexmapError(
+                f"{path} declares XML entities, which no MediaWiki dump does and lexmap "
+                "does not expand; remove its DOCTYPE"
+            )
+        site = with_aliases(read_site(head), path)
+        if only_claims_english(site, head):
+            progress.note(f"{path.name} says it is English, but its pages are not")
+            site = replace(site, language=None, address="")
+        with path.open("rb") as file:
+            start = file.read(16)
+        access: Literal["blocks", "plain", "stream"] = "stream"
+        if encoding == "utf-8" and (start.startswith(b"BZh") or data.startswith(start)):
+            access = "blocks" if start.startswith(b"BZh") else "plain"
+        return cls(path, path.stat().st_size, site, access, encoding, root.endswith("mediawiki"))
+
+    def chunks(self, start: int) -> Iterator[tuple[int, bytes]]:
+        """UTF-8 XML in pieces, each with the position from which to ask for it again."""
+        read = {"blocks": self._blocks, "plain": self._plain, "stream": self._stream}[self.access]
+        total = 0
+        for position, chunk in read(start):
+            total += len(chunk)
+            packed = self.size if self.access == "stream" else position - start
+            if total > max(_FREE_BYTES, _MOST_EXPANSION * packed):
+                raise LexmapError(
+                    f"{self.path} unpacks to over {_MOST_EXPANSION:,} times its size, "
+                    "as no real dump does; check where it came from"
+                )
+            if b"\0" in chunk:
+                raise self.damaged(position, "it holds zero bytes")
+            yield position, chunk
+
+    def damaged(self, position: int, cause: str) -> LexmapError:
+        place = "" if self.access == "stream" else f" near byte {position:,} of {self.size:,}"
+        return LexmapError(f"{self.path} is damaged{place}: {cause}; download it again")
+
+    def _blocks(self, start: int) -> Iterator[tuple[int, bytes]]:
+        from lexmap.sources.wikipedia.blocks import DamagedBlockError, read_blocks
+
+        with self.path.open("rb") as file:
+            try:
+                yield from read_blocks(file, start)
+            except DamagedBlockError as error:
+                raise self.damaged(error.args[0], "a block does not decompress") from None
+
+    def _plain(self, start: int) -> Iterator[tuple[int, bytes]]:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            chunks = iter(lambda: file.read(CHUNK_BYTES), b"")
+            yield from zip(itertools.count(start, CHUNK_BYTES), chunks)
+
+    def _stream(self, start: int) -> Iterator[tuple[int, bytes]]:
+        decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        try:
+            for chunk in _unpacked(self.path, CHUNK_BYTES):
+                yield 0, chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
+        except Exception as error:  # Each decompressor has errors of its own.
+            raise self.damaged(0, "it does not decompress") from error
+
+
+def _unpacked(path: StrPath, size: int) -> Iterator[bytes]:
+    """Chunks of at least `size` bytes but for the last, as far as the file goes."""
+    held = bytearray()
+    with open_binary(path) as stream, suppress(EOFError):
+        while piece := stream.read1(size):  # type: ignore[attr-defined]
+            held += piece
+            if len(held) >= size:
+                yield bytes(held)
+                held.clear()
+    yield bytes(held)
+
+
+def read_head(path: StrPath, size: int) -> bytes:
+    """Nothing, if the file does not decompress."""
+    try:
+        return next(_unpacked(path, size))[:size]
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception:
+        return b""
+
+
+def root_element(head: bytes) -> str | None:
+    """The name of the first element, if it is one with which a dump can start."""
+    text = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    first = re.search(r"<([A-Za-z][\w:]*)", re.sub(r"(?s)<!--.*?(?:-->|$)", "", text))
+    if not first or not text.startswith("<"):
+        return None
+    name = first[1].rpartition(":")[2]
+    return first[1] if name == "mediawiki" or (name == "page" and "revision>" in text) else None
+
+
+def _encoding(head: bytes) -> str:
+    declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!utf|UTF)([\w-]+)""", head)
+    if declared:
+        with suppress(LookupError):
+            return codecs.lookup(declared[1].decode()).name
+    # The head may end within a character.
+    return encoding_of(head if b"\0" in head else head[: head.rfind(b">") + 1]) or "utf-8"

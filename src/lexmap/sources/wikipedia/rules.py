@@ -1,0 +1,101 @@
+"""The tables in which the kernels look up what a name means on a wiki."""
+
+import functools
+import html.entities
+import tomllib
+from collections.abc import Iterator
+from importlib import resources
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.kernels.wiki import inline, links, names, tags, templates
+from lexmap.sources.wikipedia.site import Site
+from lexmap.sources.wikipedia.titles import capital
+
+Entry = tuple[int, str, int]
+"""A kind of name, the name, and its meaning."""
+
+
+class KeyTable:
+    """Finds the row of a 64-bit key; the first row, if there are several."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self.keys = keys
+        self.slots = np.full(2 << (len(keys) * 3 // 4).bit_length(), -1, np.int32)
+        names.find_rows(self.slots, keys, keys, np.empty(0, np.int32))
+
+    def rows(self, keys: np.ndarray) -> np.ndarray:
+        """-1 for a key that is not there."""
+        rows = np.empty(len(keys), np.int32)
+        names.find_rows(self.slots, self.keys, np.require(keys, requirements="CW"), rows)
+        return rows
+
+
+def keys_of(strings: pa.StringArray, *, loosely: bool = False) -> np.ndarray:
+    _, offsets, text = strings.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset).copy()
+    keys = np.empty(len(strings), np.int64)
+    names.hash_names(np.frombuffer(text or b"", np.uint8).copy(), ends, loosely, keys)
+    return keys
+
+
+@functools.lru_cache(maxsize=8)
+def tables_for(site: Site) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of `Rules`."""
+    entries = [
+        (kind, spelling, meaning)
+        for kind, name, meaning in (*_site_entries(site), *_common_entries())
+        # The kernels fold only ASCII.
+        for spelling in ({name} if name.isascii() else _cases(name))
+    ]
+    kinds, spellings, meanings = zip(*entries, strict=True)
+    entities = {
+        name[:-1]: ord(text)
+        for name, text in html.entities.html5.items()
+        if name.endswith(";") and len(text) == 1
+    }
+    keys = [
+        keys_of(pa.array(spellings), loosely=True) + kinds,
+        keys_of(pa.array(list(entities))) + names.ENTITY,
+    ]
+    table = KeyTable(np.concatenate(keys))
+    capitals = [
+        ord(capital(chr(code))) if site.first_letter else code for code in range(names.CASED)
+    ]
+    return table.slots, table.keys, np.array([*meanings, *entities.values()]), np.array(capitals)
+
+
+def _cases(name: str) -> set[str]:
+    return {name, name.lower(), name.capitalize(), name.title(), name.upper()}
+
+
+def _site_entries(site: Site) -> Iterator[Entry]:
+    yield from ((names.PREFIX, name, links.UNSEEN) for name in site.files_and_categories)
+    yield from ((names.PREFIX, name, links.ELSEWHERE) for name in site.other_namespaces)
+    for switch in site.disambiguation_switches:
+        yield names.TEMPLATE, switch, templates.DISAMBIGUATION
+
+
+def _common_entries() -> Iterator[Entry]:
+    """A group in names.toml is named as the kernels' constant is."""
+    known = tomllib.loads((resources.files(__package__) / "names.toml").read_text("utf-8"))
+
+    def listed(section: str) -> list[tuple[str, str]]:
+        groups = known[section].items()
+        return [(group.upper(), name.strip()) for group, text in groups for name in text.split(",")]
+
+    yield names.TAG, "sup", tags.SUPERSCRIPT
+    yield names.TAG, "nowiki", tags.VERBATIM
+    yield names.TAG, "references", tags.REFERENCES
+    hidden_numbers = iter(range(tags.HIDDEN, 64))
+    for group, name in listed("tags"):
+        yield names.TAG, name, next(hidden_numbers) if group == "HIDDEN" else getattr(tags, group)
+    for group, name in listed("templates"):
+        ends = {name[0]: names.TEMPLATE_END, name[-1]: names.TEMPLATE_START}
+        yield ends.get("*", names.TEMPLATE), name.strip("*"), getattr(templates, group)
+    yield from ((names.TEMPLATE, name, -ord(text)) for text, name in listed("characters"))
+    yield from ((names.PARAMETER, name, 1) for _, name in listed("parameters"))
+    yield from ((names.QUALIFIER, name, 1) for _, name in listed("qualifiers"))
+    yield from ((names.PREFIX, name, getattr(links, group)) for group, name in listed("prefixes"))
+    yield from ((names.HEADING, name, getattr(inline, group)) for group, name in listed("headings"))

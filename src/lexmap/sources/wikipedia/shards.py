@@ -1,0 +1,84 @@
+"""The parts of a dump that workers read: a range of it, or chosen articles."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from lexmap.sources.document import BATCH_BYTES, Findings
+from lexmap.sources.wikipedia.file import CHUNK_BYTES, DumpFile
+
+if TYPE_CHECKING:
+    from lexmap.sources.wikipedia.pages import Pages
+
+
+@dataclass(frozen=True)
+class Range:
+    """The pages that start within some bytes of a file."""
+
+    file: DumpFile
+    start: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
+        return _in_full_batches(self._articles(findings))
+
+    def pages(self, findings: Findings) -> Iterator["Pages"]:
+        # Imported here, so that planning starts no Numba.
+        from lexmap.sources.wikipedia.pages import Pages
+        from lexmap.sources.wikipedia.stretches import read_stretches
+
+        for stretch in read_stretches(self.file, self.start, self.end, findings):
+            yield Pages(stretch, self.file)
+
+    def _articles(self, findings: Findings) -> Iterator[pa.RecordBatch]:
+        for pages in self.pages(findings):
+            pages.report(findings)
+            yield pages.documents(pages.is_article)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Articles of one file, which the catalogue has located."""
+
+    file: DumpFile
+    titles: dict[int, list[str]]
+    """By the position of the chunk in which they start."""
+
+    @property
+    def size(self) -> int:
+        chunk = CHUNK_BYTES // 4 if self.file.access == "blocks" else CHUNK_BYTES
+        return self.file.size if self.file.access == "stream" else chunk * len(self.titles)
+
+    def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
+        return _in_full_batches(self._articles())
+
+    def _articles(self) -> Iterator[pa.RecordBatch]:
+        for position, titles in self.titles.items():
+            missing = set(titles)
+            for pages in Range(self.file, position, position + 1).pages(Findings()):
+                found = pages.titles.to_pylist()
+                wanted = np.array([title in missing for title in found]) & pages.is_article
+                yield pages.documents(wanted)
+                missing.difference_update(found)
+                if not missing:
+                    break
+
+
+def _in_full_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in filter(len, batches):
+        held.append(batch)
+        size += batch["text"].nbytes
+        if size >= BATCH_BYTES:
+            yield pa.concat_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)

@@ -1,0 +1,159 @@
+"""The pass that makes a catalogue. Titles are matched by their 64-bit keys."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from lexmap import progress
+from lexmap.files import writing
+from lexmap.kernels.wiki import articles
+from lexmap.sources.document import Findings
+from lexmap.sources.wikipedia.catalogue import NO_REDIRECT, NO_TARGET
+from lexmap.sources.wikipedia.dump import ranges
+from lexmap.sources.wikipedia.file import DumpFile
+from lexmap.sources.wikipedia.pages import Pages
+from lexmap.sources.wikipedia.rules import KeyTable, keys_of
+from lexmap.sources.wikipedia.shards import Range
+from lexmap.storage.store import Draft
+from lexmap.workers import ordered_map
+
+_PAGES = pa.schema(
+    {
+        "title": pa.string(),
+        "kind": pa.int8(),
+        "position": pa.int64(),
+        "is_list": pa.bool_(),
+        "redirect": pa.int64(),
+        "links": pa.list_(pa.int64()),
+    }
+)
+_LINKS = pa.schema({"source": pa.int32(), "targets": pa.list_(pa.int32())})
+_FEWEST_LINKS_OF_A_LIST, _MOST_PROSE_OF_A_LIST = 30, 0.15
+_REDIRECT_DOUBLINGS = 8
+
+
+def survey(
+    files: Sequence[DumpFile], draft: Draft, workers: int | None, scheduler: Any
+) -> dict[str, Any]:
+    """Write a catalogue's files, and give its details."""
+    shards = ranges(files)
+    parts = [draft.scratch.resolve() / f"{number}.arrow" for number in range(len(shards))]
+    errands = zip(shards, parts, strict=True)
+    cut_off: dict[str, str] = {}
+    counts = dict.fromkeys(files, 0)
+    with (
+        progress.track("cataloguing", sum(file.size for file in files), "bytes") as task,
+        ordered_map(
+            _note_pages, errands, workers=workers, scheduler=scheduler, in_threads=True
+        ) as notes,
+    ):
+        for shard, noted in zip(shards, notes, strict=True):
+            cut_off.update(noted["cut_off"])
+            counts[shard.file] += noted["pages"]
+            task.advance(shard.size)
+    table, destination = _save_pages(parts, draft)
+    _save_links(parts, table, destination, draft)
+    return {"cut_off": cut_off, "file_ends": np.cumsum(list(counts.values())).tolist()}
+
+
+def _note_pages(errand: tuple[Range, Path]) -> dict[str, Any]:
+    """Write the pages of a shard, unless an interrupted run has."""
+    shard, part = errand
+    summary = part.with_suffix(".json")
+    if not summary.exists():
+        findings, count = Findings(), 0
+        with writing(part) as stream, pa.ipc.new_file(stream, _PAGES) as writer:
+            for pages in shard.pages(findings):
+                writer.write_batch(batch := _rows(pages))
+                count += len(batch)
+        with writing(summary) as stream:
+            stream.write(orjson.dumps({"pages": count, "cut_off": findings.cut_off}))
+    return dict(orjson.loads(summary.read_bytes()))
+
+
+def _rows(pages: Pages) -> pa.RecordBatch:
+    is_main = pages.kinds != articles.OTHER_PAGE
+    links = pages.links(is_main)
+    is_list = (np.diff(links.offsets.to_numpy()) >= _FEWEST_LINKS_OF_A_LIST) & (
+        pages.prose_shares[is_main] < _MOST_PROSE_OF_A_LIST
+    )
+    columns = [
+        pages.titles.filter(is_main),
+        pages.kinds[is_main].astype(np.int8),
+        pages.positions[is_main],
+        is_list,
+        keys_of(pages.redirect_targets)[is_main],
+        pa.ListArray.from_arrays(links.offsets, keys_of(links.values.field("label"))),
+    ]
+    return pa.record_batch(columns, schema=_PAGES)
+
+
+def _batches(parts: list[Path]) -> Iterator[pa.RecordBatch]:
+    for part in parts:
+        with pa.memory_map(str(part)) as file:
+            yield from pa.ipc.open_file(file).read_all().to_batches()
+
+
+def _save_pages(parts: list[Path], draft: Draft) -> tuple[KeyTable, np.ndarray]:
+    """Also gives the table of titles, and the row at which each page's redirects end, or -1."""
+
+    def column(name: str) -> pa.Array:
+        pieces = [batch[name] for batch in _batches(parts)]
+        return pa.concat_arrays([pa.array([], _PAGES.field(name).type), *pieces])
+
+    titles, kinds = column("title"), column("kind").to_numpy()
+    with pa.ipc.new_file(
+        str(draft.path / "titles.arrow"), pa.schema([_PAGES.field("title")])
+    ) as out:
+        out.write_batch(pa.record_batch({"title": titles}))
+    table = KeyTable(keys_of(titles))
+    del titles
+    draft.save_array("position.npy", column("position").to_numpy())
+    draft.save_array("is_list.npy", column("is_list").to_numpy(zero_copy_only=False))
+    draft.save_array("is_disambiguation.npy", kinds == articles.DISAMBIGUATION_PAGE)
+    redirect = table.rows(column("redirect").to_numpy())
+    redirect[redirect < 0] = NO_TARGET
+    redirect[kinds != articles.REDIRECT_PAGE] = NO_REDIRECT
+    draft.save_array("redirect.npy", redirect)
+    return table, _destinations(redirect)
+
+
+def _destinations(redirect: np.ndarray) -> np.ndarray:
+    """With one more -1 at the end, for the row -1 of a title that is missing."""
+    rows = np.where(redirect >= 0, redirect, np.arange(len(redirect), dtype=np.int32))
+    for _ in range(_REDIRECT_DOUBLINGS):
+        rows = rows[rows]
+    return np.append(np.where(redirect[rows] == NO_REDIRECT, rows, -1), np.int32(-1))
+
+
+def _save_links(parts: list[Path], table: KeyTable, destination: np.ndarray, draft: Draft) -> None:
+    first = 0
+    with pa.ipc.new_file(str(draft.path / "links.arrow"), _LINKS) as writer:
+        for part in parts:
+            pieces = []
+            for batch in _batches([part]):
+                links = batch["links"]
+                rows = np.arange(first, first + len(batch))
+                sources = np.repeat(rows, np.diff(links.offsets.to_numpy()))
+                targets = destination[table.rows(links.values.to_numpy())]
+                pieces.append(
+                    _grouped((sources << 32 | targets)[(targets >= 0) & (targets != sources)])
+                )
+                first += len(batch)
+            if pieces:
+                writer.write_batch(pa.concat_batches(pieces))
+
+
+def _grouped(pairs: np.ndarray) -> pa.RecordBatch:
+    """Pairs of rows, each packed in 64 bits, as the distinct targets of each source."""
+    pairs.sort()
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    sources = (pairs >> 32).astype(np.int32)
+    starts = np.flatnonzero(np.diff(sources, prepend=-1))
+    offsets = np.append(starts, len(pairs)).astype(np.int32)
+    targets = pa.ListArray.from_arrays(offsets, pairs.astype(np.int32))
+    return pa.record_batch([sources[starts], targets], schema=_LINKS)

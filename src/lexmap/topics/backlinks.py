@@ -1,0 +1,55 @@
+"""Choosing the articles of a dump that link to the most topics."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+if TYPE_CHECKING:
+    from lexmap.sources.wikipedia.catalogue import Catalogue
+
+_LIST_OPENINGS = """
+    (lists?|outline|index|glossary|timeline|bibliography).(of|to) liste lijst listes? lista listas
+    llista elenco seznam zoznam popis daftar senarai danh.sách luettelo listo zerrenda
+    glossaire glossar glosario glossario glossário chronologie cronología cronologia zeittafel
+    список списък списак глоссарий хронология κατάλογος רשימת قائمة فهرست รายชื่อ\\S*
+"""
+_LIST_ENDINGS = """
+    一覧 列表 年表 用語集 术语表 術語表 .목록 .listesi .listája .luettelo .loend .sąrašas .सूची .তালিকা
+"""
+_IN = "in|im|en|au|aux|dans|nel|nella|nello|na|no|em|a|al|w|we|v|ve|i|în|u|в|у|на"
+_YEAR = r"(ad.|années.|anni.|años.)?\d{1,4}(s|er|[–-]\d{2,4})?"
+_ERA = r"(.(bce?|ad|ce|год|рік|v\..?chr\.|a\..?c\.|av\..j\.-c\.|до.н\..?э\.))?"
+_MONTH = r"[^\d\s:(),]{3,12}"
+_PATTERNS = [
+    f"^({'|'.join(_LIST_OPENINGS.split())}) ",
+    f"({'|'.join(_LIST_ENDINGS.split())})$",
+    f"^{_YEAR}{_ERA}($| ({_IN}) | ב)",
+    r"^(紀元前|前|พ\.ศ\. )?\d{1,4}(年代?|년대?)?($|の)",
+    r"^\d{1,2}(月|월 )\d{1,2}[日일]$",
+    r"^(january|february|march|april|may|june|july|august|september|october|november|december) \d+$",
+    rf"(?-i:^([1-9]|[12]\d|3[01])(\.? \p{{Ll}}{{3,12}}|(\.| de| di) {_MONTH})$)",
+]
+
+
+def is_list_or_date(titles: pa.Array) -> np.ndarray:
+    """Whether each title is that of a list, outline, index, glossary, year or day."""
+    found = pc.match_substring_regex(titles, "|".join(_PATTERNS), ignore_case=True)
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def choose_backlinks(catalogue: "Catalogue", topics: np.ndarray, count: int) -> np.ndarray:
+    """Of the `count` articles that link to the most of these rows, those not among them.
+
+    Lists and pages of a year or a day do not compete. Of two equals the earlier page wins.
+    """
+    is_topic = np.zeros(len(catalogue.titles), bool)
+    is_topic[np.asarray(topics, np.int64)] = True
+    scores = np.zeros(len(is_topic), np.int64)
+    for sources, targets in catalogue.links():
+        np.add.at(scores, sources[is_topic[targets]], 1)
+    rows = np.flatnonzero((scores > 0) & ~catalogue.is_list & ~catalogue.is_disambiguation)
+    rows = rows[~is_list_or_date(catalogue.titles.take(rows))]
+    best = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+    return np.sort(best[~is_topic[best]])

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import lexmap
 from lexmap.cli.main import run
+from tests.themes import TOPICS, themed_texts
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -66,3 +68,22 @@ def process():
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def themed_files(tmp_path_factory):
+    """A folder of text files on four themes, and a topic list with one topic that is not there."""
+    root = tmp_path_factory.mktemp("themed")
+    (root / "texts").mkdir()
+    for number, text in enumerate(themed_texts()):
+        (root / "texts" / f"{number:02}.txt").write_text(text, encoding="utf-8")
+    rows = [("topic", "group"), *TOPICS.items(), ("Quantum foam", "sky")]
+    (root / "topics.tsv").write_text("".join(f"{topic}\t{group}\n" for topic, group in rows))
+    return root / "texts", root / "topics.tsv"
+
+
+@pytest.fixture(scope="session")
+def themed_corpus(themed_files, tmp_path_factory):
+    texts, topics = themed_files
+    out = tmp_path_factory.mktemp("themed") / "corpus"
+    return lexmap.build_corpus(texts, topics=topics, language="en", out=out)

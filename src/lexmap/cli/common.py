@@ -1,7 +1,6 @@
 """Parameters and printing that several commands share."""
 
 import json
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -18,24 +17,29 @@ AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON instead of a 
 
 
 def print_json(value: Any) -> None:
-    json.dump(value, sys.stdout, ensure_ascii=False)
-    print()
+    print(json.dumps(value, ensure_ascii=False))
 
 
 def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns that are never wrapped or cut, with numbers to the right."""
+    values = list(rows)
+    columns = []
+    for number, column in enumerate(zip(*([header] if header else []), *values, strict=True)):
+        is_numeric = all(isinstance(row[number], int | float | None) for row in values)
+        cells = [(text, _width(text)) for text in map(show, column)]
+        widest = max(width for _, width in cells)
+        pad = str.rjust if is_numeric else str.ljust
+        columns.append([pad(text, len(text) + widest - width) for text, width in cells])
+    if columns:
+        print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     from rich.cells import cell_len
 
-    values = list(rows)
-    lines = [[show(value) for value in row] for row in ([header] if header else []) + values]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    numeric = [all(isinstance(v, int | float | None) for v in c) for c in zip(*values, strict=True)]
-    for line in lines:
-        cells = []
-        for column, cell in enumerate(line):
-            padding = " " * (widths[column] - cell_len(cell))
-            cells.append(padding + cell if numeric and numeric[column] else cell + padding)
-        print("  ".join(cells).rstrip())
+    return cell_len(text)
 
 
 def show(value: object) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MANIFEST = "lexmap.json"
+PREVIOUS = "previous"
 FORMAT_VERSION = 1
 CONTAINERS = ("build", "tuning")
 """Kinds that hold other stored things, each in a folder named after its kind."""
@@ -79,6 +80,9 @@ class Folder:
 def read_manifest(path: Path) -> Folder:
     """The folder as its manifest describes it, with its other files unchecked."""
     if not path.exists():
+        # A kill can fall between moving a result aside and moving its replacement in.
+        if (previous := partial_path(path) / PREVIOUS).exists():
+            return read_manifest(previous)
         unfinished = partial_path(path).exists()
         remedy = "run the command that makes it to its end" if unfinished else "check the path"
         raise LexmapError(f"{path} does not exist; {remedy}")

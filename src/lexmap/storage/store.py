@@ -17,7 +17,14 @@ from lexmap import progress
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath, writing
 from lexmap.options import flag
-from lexmap.storage.folder import FORMAT_VERSION, MANIFEST, Folder, partial_path, read_manifest
+from lexmap.storage.folder import (
+    FORMAT_VERSION,
+    MANIFEST,
+    PREVIOUS,
+    Folder,
+    partial_path,
+    read_manifest,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -85,7 +92,7 @@ def store(
                 return existing
         draft = _start_draft(partial, digest(recipe))
         _complete(draft, kind, recipe, make)
-        _replace(target, draft.path, partial / "previous")
+        _replace(target, draft.path, partial / PREVIOUS)
         _clear(partial)
     return read_manifest(target)
 
@@ -174,7 +181,7 @@ def _locked(target: Path, patient: bool = False) -> Iterator[Path]:
         ) from None
     try:
         with lock:
-            _recover(target, partial / "previous")
+            _recover(target, partial / PREVIOUS)
             try:
                 yield partial
             finally:

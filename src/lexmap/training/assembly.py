@@ -5,23 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from lexmap.model.centre import centre_of
 from lexmap.model.model import Model
 from lexmap.training.job import Fit, Job
 
 
 def assemble(job: Job, fit: Fit, recipe: Mapping[str, Any]) -> Model:
-    corpus, spaces = job.corpus, dict(fit.spaces)
-    if "context" in spaces:
-        spaces = {"combined": _combine(spaces["input"], spaces["context"]), **spaces}
+    corpus, size = job.corpus, len(job.lexicon.words)
     topics = [topic for topic in corpus.topics if topic.is_found]
+    names = ["combined", *fit.spaces] if "context" in fit.spaces else list(fit.spaces)
+    shape = size + len(topics), fit.spaces["input"].shape[1]
+    spaces = {name: np.empty(shape, np.float32) for name in names}
+    words = {name: rows[:size] for name, rows in spaces.items()}
+    for name, rows in fit.spaces.items():
+        words[name][:] = rows
+    if "combined" in words:
+        # The sum has less noise than either part.
+        np.add(words["input"], words["context"], out=words["combined"])
+        words["combined"] -= centre_of(words["combined"], job.lexicon.counts)
     if topics:
-        placed = _place_topics(job, fit, spaces)
-        spaces = {name: np.vstack([rows, placed[name]]) for name, rows in spaces.items()}
+        for name, rows in _place_topics(job, fit, words).items():
+            spaces[name][size:] = rows
     mentions = np.array([topic.mentions for topic in topics], np.int64)
     return Model(
         words=job.lexicon.words,
         counts=np.append(job.lexicon.counts, mentions),
-        spaces={name: np.ascontiguousarray(rows) for name, rows in spaces.items()},
+        spaces=spaces,
         space=job.settings.vectors,
         topics=topics,
         missing_topics=[topic for topic in corpus.topics if not topic.is_found],
@@ -30,14 +39,6 @@ def assemble(job: Job, fit: Fit, recipe: Mapping[str, Any]) -> Model:
         recipe=recipe,
         details={"options": job.settings.shown(), **fit.details},
     )
-
-
-def _combine(inputs: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-    """The sum has less noise than either. Its mean says nothing but that a word is a word."""
-    combined = inputs + contexts
-    if len(combined) > 2:
-        combined -= combined.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return combined
 
 
 def _place_topics(job: Job, fit: Fit, spaces: Mapping[str, np.ndarray]) -> Mapping[str, np.ndarray]:

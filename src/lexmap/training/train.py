@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from lexmap import progress
 from lexmap.corpus.build import build_corpus, recipe_of
-from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.corpus import ANALYSIS_OPTIONS, Corpus
 from lexmap.corpus.options import CorpusOptions
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath
@@ -28,7 +28,6 @@ from lexmap.training.options import TrainOptions
 from lexmap.training.vocabulary import choose_words
 
 _MODULES = {"skipgram": "word2vec", "cbow": "word2vec", "fasttext-cbow": "fasttext"}
-_ANALYSIS = {"stem", "keep_case", "min_length", "stopwords"}
 
 
 def train(
@@ -95,7 +94,7 @@ def _plan_corpus(
 ) -> tuple[Any, Callable[[Path | None], Corpus]]:
     """What identifies the text, and how to get its corpus. Files are read only when needed."""
     given = options.changed()
-    if start and (clash := given.keys() & _ANALYSIS):
+    if start and (clash := given.keys() & set(ANALYSIS_OPTIONS)):
         raise LexmapError(
             f"--from reads words as its model did, so {flag(min(clash))} cannot apply; leave it out"
         )
@@ -104,7 +103,7 @@ def _plan_corpus(
     if _is_stored(source):
         source = Corpus(open_folder(source, "corpus"))
     if isinstance(source, Corpus):
-        if late := given.keys() - _ANALYSIS:
+        if late := given.keys() - set(ANALYSIS_OPTIONS):
             raise LexmapError(
                 f"{flag(min(late))} applies when text is read, and this corpus is already built; "
                 "give it to lexmap corpus, or train on the source"

@@ -1,0 +1,178 @@
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lexmap import LexmapError
+from lexmap.files import writing
+from lexmap.storage.folder import open_folder
+from lexmap.storage.store import store
+
+
+def save(target, value=1, **keywords):
+    def make(draft):
+        draft.save_array("value.npy", np.full(100, value))
+        return {}
+
+    return store(target, "model", {"dim": value}, make, **keywords)
+
+
+def value_in(target):
+    return open_folder(target, "model").array("value.npy")[0]
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def target(tmp_path):
+    return tmp_path / "model"
+
+
+def test_the_same_recipe_does_nothing_and_another_needs_force(target):
+    save(target)
+    store(target, "model", {"dim": 1}, lambda draft: pytest.fail("made again"), force=True)
+    with pytest.raises(LexmapError, match="another --dim; add --force"):
+        save(target, 2)
+    assert value_in(target) == 1
+    save(target, 2, force=True)
+    assert value_in(target) == 2
+    assert names(target.parent) == ["model"]
+
+
+@pytest.mark.parametrize("name", ["model", "model/thesis.txt", "model.partial/thesis.txt"])
+def test_what_is_not_ours_is_never_replaced(target, name):
+    file = target.parent / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("mine")
+    with pytest.raises(LexmapError, match=r"did not make.*choose another -o"):
+        save(target, force=True)
+    assert file.read_text() == "mine"
+
+
+def test_another_kind_is_never_replaced(target):
+    save(target)
+    with pytest.raises(LexmapError, match="holds a model, not a corpus"):
+        store(target, "corpus", {}, lambda draft: {}, force=True)
+
+
+def test_files_that_the_user_added_survive_force(target):
+    save(target)
+    (target / "notes.txt").write_text("mine")
+    save(target, 2, force=True)
+    assert (target / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+def test_a_failure_keeps_the_old_result_and_only_what_resumes(target, error):
+    def fail(draft):
+        draft.save_array("value.npy", np.zeros(5))
+        (draft.scratch / "shard").write_text("done")
+        raise error
+
+    save(target)
+    with pytest.raises(type(error)):
+        store(target, "model", {"dim": 2}, fail, force=True)
+    assert value_in(target) == 1
+    assert not list(target.with_suffix(".partial").rglob("*.npy"))
+    resumed = store(target, "model", {"dim": 2}, lambda d: {"had": names(d.scratch)}, force=True)
+    assert resumed.details == {"had": ["shard"]}
+    assert names(target.parent) == ["model"]
+
+
+def test_work_for_another_recipe_is_not_resumed(target):
+    def fail(draft):
+        (draft.scratch / "shard").write_text("done")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        store(target, "model", {"dim": 1}, fail)
+    with pytest.raises(LexmapError, match="run the command that makes it to its end"):
+        open_folder(target, "model")
+    assert store(target, "model", {}, lambda d: {"had": names(d.scratch)}).details == {"had": []}
+
+
+def test_a_kill_between_the_two_renames_loses_nothing(target):
+    save(target)
+    partial = target.with_suffix(".partial")
+    partial.mkdir()
+    (partial / "lexmap.lock").touch()
+    target.rename(partial / "previous")
+    assert value_in(target) == 1
+    with pytest.raises(LexmapError, match="add --force"):
+        save(target, 2)
+    assert value_in(target) == 1
+    assert names(target.parent) == ["model"]
+
+
+def test_two_commands_on_one_output(target):
+    def make(draft):
+        draft.save_json("first.json", 1)
+        with pytest.raises(LexmapError, match="another lexmap command is writing"):
+            save(target)
+        return {}
+
+    assert store(target, "model", {}, make).json("first.json") == 1
+
+
+def test_a_temporary_result_goes_with_its_object():
+    folder = save(None)
+    path = folder.path
+    assert folder.array("value.npy")[0] == 1
+    del folder
+    assert not path.exists()
+
+
+def cut(file):
+    file.write_bytes(file.read_bytes()[:40])
+
+
+def make_newer(file):
+    file.write_text(json.dumps({**json.loads(file.read_text()), "format": 99}))
+
+
+def make_a_pickle(file):
+    size = file.stat().st_size
+    np.save(file, np.array([print], object))
+    file.write_bytes(file.read_bytes().ljust(size))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("value.npy", cut, "value.npy has 40 bytes, not 928"),
+        ("value.npy", Path.unlink, "value.npy is missing"),
+        ("value.npy", make_a_pickle, "value.npy cannot be read"),
+        ("lexmap.json", cut, "lexmap.json is damaged"),
+        ("lexmap.json", make_newer, "has format 99.*upgrade lexmap"),
+        ("lexmap.json", Path.unlink, "was not made by lexmap"),
+        ("", shutil.rmtree, "does not exist"),
+    ],
+)
+def test_a_damaged_folder_is_refused_with_the_cause(target, name, damage, message):
+    save(target)
+    damage(target / name)
+    with pytest.raises(LexmapError, match=message):
+        value_in(target)
+
+
+def test_force_mends_a_damaged_result(target):
+    save(target)
+    cut(target / "value.npy")
+    with pytest.raises(LexmapError, match=r"damaged.*--force"):
+        save(target)
+    save(target, force=True)
+    assert value_in(target) == 1
+
+
+def test_a_file_is_replaced_only_when_whole(tmp_path):
+    file = tmp_path / "vectors.txt"
+    file.write_text("old")
+    with pytest.raises(KeyboardInterrupt), writing(file) as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    assert (file.read_text(), names(tmp_path)) == ("old", ["vectors.txt"])

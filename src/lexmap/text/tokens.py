@@ -1,7 +1,7 @@
 """Text to tokens and sentences. Queries use this, so it imports no Numba."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,25 +29,33 @@ class Scan(NamedTuple):
 def tokenize(text: str, language: str | None = None, *, pretokenized: bool = False) -> list[str]:
     """The tokens of a short text as they are written, just as a corpus finds them."""
     content = text.encode(errors="replace")
-    rule = _interpreted(rule_for(language, pretokenized))
-    edges = scan(content, [0, len(content)], [False], rule).edges.tolist()
+    rule = _interpreted_rule(language, pretokenized)
+    room = np.empty(room_to_scan(content), np.int32).data
+    found = scan(boundaries.find_tokens, content, [0, len(content)], [False], rule, room)
+    edges = found.edges.tolist()
     return [content[edges[edge] : edges[edge + 1]].decode() for edge in range(0, len(edges), 2)]
 
 
-def _find_uncompiled(text: Any, rows: Any, continues: Any, rule: Rule, *found: Any) -> Any:
-    return boundaries.find_tokens(text, rows, continues, rule, *map(memoryview, found))
+def room_to_scan(text: Sized) -> int:
+    """The most int32 that `scan` can need. Memory that is never written to costs nothing."""
+    return 4 * (len(text) + 2)
 
 
 def scan(
-    text: Any, rows: Any, continues: Any, rule: Rule, find: Callable[..., Any] = _find_uncompiled
+    find: Callable[..., Any], text: Any, rows: Any, continues: Any, rule: Rule, room: Any
 ) -> Scan:
-    """Find the tokens and sentences of rows of UTF-8, as `boundaries.find_tokens` describes."""
-    # The most that there can be. Memory that is never written to costs nothing.
-    most = len(text) + 2
-    edges, breaks, runs = (np.empty(size, np.int32) for size in (2 * most, most, most))
+    """Scan rows of UTF-8 with `boundaries.find_tokens`, compiled or not, and then with ICU."""
+    quarter = len(room) // 4
+    edges, breaks, runs = room[: 2 * quarter], room[2 * quarter : 3 * quarter], room[3 * quarter :]
     edge_count, break_count, run_count = find(text, rows, continues, rule, edges, breaks, runs)
-    found = Scan(edges[:edge_count], breaks[:break_count])
-    return _split_runs(text, found, runs[:run_count]) if run_count else found
+    edges, breaks = np.asarray(edges), np.asarray(breaks[:break_count])
+    if run_count:
+        cuts, cut_tokens = _word_cuts(text, edges, np.asarray(runs[:run_count]))
+        edges[edge_count : edge_count + 2 * len(cuts)] = np.repeat(cuts, 2)
+        edge_count += 2 * len(cuts)
+        edges[:edge_count].sort(kind="stable")  # Which only has two sorted runs to merge.
+        breaks += np.searchsorted(cut_tokens, breaks)
+    return Scan(edges[:edge_count], breaks)
 
 
 @functools.cache
@@ -75,26 +83,25 @@ def _packed(words: str) -> np.ndarray:
     return np.array([number for number in packed if number], np.int64)
 
 
-def _interpreted(rule: Rule) -> Rule:
+@functools.cache
+def _interpreted_rule(language: str | None, pretokenized: bool) -> Rule:
     """With tables that give Python's own numbers, which are faster and cannot overflow."""
+    rule = rule_for(language, pretokenized)
     return Rule._make([*map(memoryview, rule[:4]), *rule[4:]])
 
 
-def _split_runs(text: Any, found: Scan, runs: np.ndarray) -> Scan:
-    """Cut the runs of Chinese, Japanese, Thai and the like into words, by ICU's dictionaries."""
+def _word_cuts(text: Any, edges: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where ICU's dictionaries cut runs of Chinese, Japanese or Thai, and the run of each cut."""
     from icu4py.breakers import WordBreaker
 
     content = memoryview(text)
-    starts, ends = found.edges[2 * runs], found.edges[2 * runs + 1]
+    starts, ends = edges[2 * runs], edges[2 * runs + 1]
     lines = b"\n".join(map(content.__getitem__, map(slice, starts.tolist(), ends.tolist())))
     marked = np.frombuffer("\0".join(WordBreaker(lines.decode(), "")).encode(), np.uint8)
     marks = np.flatnonzero(marked == 0)
     line_starts = np.append(0, np.cumsum(ends - starts + 1))
     in_lines = marks - np.arange(len(marks))
     run = np.searchsorted(line_starts, in_lines, side="right") - 1
-    cuts = (in_lines - line_starts[run] + starts[run]).astype(np.int32)
+    cuts = in_lines - line_starts[run] + starts[run]
     is_within = (starts[run] < cuts) & (cuts < ends[run])
-    cuts, cut_tokens = cuts[is_within], runs[run[is_within]]
-    edges = np.concatenate([found.edges, np.repeat(cuts, 2)])
-    edges.sort(kind="stable")  # Merges the two sorted runs.
-    return Scan(edges, found.breaks + np.searchsorted(cut_tokens, found.breaks).astype(np.int32))
+    return cuts[is_within], runs[run[is_within]]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexmap import UnknownKeyError
+from lexmap.model.centre import centre_of
 from lexmap.model.subwords import ngram_buckets
 
 
@@ -40,7 +41,9 @@ def test_an_unseen_word_is_the_mean_of_its_ngrams(subword_model):
     rows = dict(zip(subwords.buckets.tolist(), subwords.rows, strict=True))
     buckets = plain_buckets("otterish", 3, 6, subwords.bucket_count)
     mean = sum(rows.get(bucket, 0) for bucket in buckets) / len(buckets)
-    centre = subword_model.spaces["input"][: len(subword_model.words)].mean(axis=0)
+    centre = centre_of(
+        subword_model.spaces["input"][: len(subword_model.words)], subword_model.counts
+    )
     np.testing.assert_allclose(subword_model.using("input")["otterish"], mean, atol=1e-6)
     np.testing.assert_allclose(subword_model["Otterish"], mean - centre, atol=1e-6)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from lexmap.errors import LexmapError, UnknownKeyError
 from lexmap.files import StrPath
+from lexmap.model.centre import centre_of
 from lexmap.model.keys import Keys, Only
 from lexmap.model.nearest import inverse_norms, nearest, unit
 from lexmap.model.subwords import Subwords
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from lexmap.model.encoder import Encoder
 
 Space: TypeAlias = Literal["combined", "input", "context"]
-
-_NOISE_POWER = 0.75
 
 
 class Neighbour(NamedTuple):
@@ -170,7 +169,8 @@ class Model:
         logits = (self.spaces["context"][:size] @ hidden).astype(np.float64)
         if self.details.get("options", {}).get("loss") != "softmax":
             # Negative sampling learns a word's odds against the noise, not its probability.
-            logits += _NOISE_POWER * np.log(np.maximum(self.counts[:size], 1))
+            power = 0.5 if self.subwords else 0.75
+            logits += power * np.log(np.maximum(self.counts[:size], 1))
         odds = np.exp(logits - logits.max())
         best = np.argsort(-odds, kind="stable")[: checked_k(k)]
         return list(map(Neighbour, self.names(best.tolist()), (odds[best] / odds.sum()).tolist()))
@@ -234,8 +234,7 @@ class Model:
         """What is added to the mean of an unseen word's n-grams: combined vectors are centred."""
         if self.space != "combined":
             return np.zeros(self.dim, np.float32)
-        inputs = self.spaces["input"][: len(self.words)]
-        return -inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return -centre_of(self.spaces["input"][: len(self.words)], self.counts)
 
     @cached_property
     def identity(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import tomotopy
 
 from lexmap import progress
+from lexmap.model.centre import centre_of
 from lexmap.training.job import Fit, Job
 from lexmap.training.passages import passage_offsets
 
@@ -16,7 +17,7 @@ _LOSS_EVERY = 10
 
 def fit(job: Job) -> Fit:
     settings = job.settings
-    sampler = tomotopy.LDAModel(k=settings.dim, seed=settings.seed)
+    sampler = tomotopy.LDAModel(k=settings.dim, seed=settings.seed % 2**32)
     _add_passages(sampler, job)
     with progress.track("sampling", settings.epochs, "epochs") as task, warnings.catch_warnings():
         # That several threads make runs differ is said once, for all methods.
@@ -31,8 +32,9 @@ def fit(job: Job) -> Fit:
     uses = uses[:, np.argsort(-uses.sum(axis=0), kind="stable")]
     shares = uses / uses.sum(axis=1, keepdims=True)
     # Square roots make the cosine of two words the overlap of their distributions.
+    roots = np.sqrt(shares)
     return Fit(
-        spaces={"input": np.sqrt(shares)},
+        spaces={"input": roots - centre_of(roots, job.lexicon.counts)},
         details={"themes": _top_words(uses * shares, job.lexicon.words)},
     )
 

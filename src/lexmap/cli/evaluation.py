@@ -84,7 +84,7 @@ def rate(
     """
     pairs = lexmap.rate(model, out, vectors=vectors, force=force, **options.changed())
     progress.note(
-        f"Wrote {len(pairs):,} pairs. Grade each from 0 (unrelated) to 10 (very closely related), "
+        f"wrote {len(pairs):,} pairs; grade each from 0 (unrelated) to 10 (very closely related), "
         f"with a column for each rater, and then give the sheet to lexmap eval {model} --pairs"
     )
 
@@ -94,7 +94,7 @@ def show_interval(interval: tuple[float, float] | None) -> str | None:
 
 
 def _covered(score: "Coverage") -> str:
-    return f"{score.covered:,} of {score.total:,} ({score.coverage:.0%})"
+    return f"{score.covered:,} of {score.total:,} ({score.coverage:.1%})"
 
 
 def _show_pairs(scores: list["PairScore"]) -> None:
@@ -150,7 +150,7 @@ def _show_clusters(scores: list["ClusterScore"]) -> None:
     for score in scores:
         print(f"\n{score.model}: the best k is {score.k}, for {score.used:,} keys")
         print_table(
-            ["keys", "most central"],
+            ["keys", "commonest"],
             [[len(keys), ", ".join(keys[:_KEYS_SHOWN])] for keys in score.clusters],
         )
 
@@ -165,7 +165,7 @@ def _show_prerequisites(scores: list[dict[str, Any]]) -> None:
     }
     rows = []
     for s in scores:
-        covered = f"{s['pairs']:,} of {s['total_pairs']:,} ({s['coverage']:.0%})"
+        covered = f"{s['pairs']:,} of {s['total_pairs']:,} ({s['coverage']:.1%})"
         rows.append([s["set"], s["hierarchy"], *(s[name] for name in titles), covered])
         rows.append(["", "at random", *(s["random"][name] for name in titles), ""])
     print_table(["prerequisites", "hierarchy", *titles.values(), "covered"], rows)

@@ -60,7 +60,7 @@ def _show_trials(trials: list["Trial"]) -> None:
         [
             *(trial.rank, trial.label, trial.score, show_interval(trial.interval)),
             *map(trial.scores.get, sets),
-            trial.coverage and f"{trial.coverage:.0%}",
+            trial.coverage and f"{trial.coverage:.1%}",
             trial.seconds,
             _remark(trial),
         ]

@@ -35,7 +35,7 @@ class ClusterScore(Coverage):
     """By cosine distance."""
     silhouettes: dict[int, float]
     clusters: list[list[str]]
-    """The keys of each of the k clusters, the most central first."""
+    """The keys of each of the k clusters, the commonest first."""
 
 
 class ClusterExam(Exam[Model]):
@@ -55,14 +55,11 @@ class ClusterExam(Exam[Model]):
     def report(
         self, model: Model, label: str, items: np.ndarray, covered: np.ndarray
     ) -> ClusterScore:
-        vectors = self._vectors(model, items)
-        tried = self._try_sizes(vectors)
+        tried = self._try_sizes(self._vectors(model, items))
         means = {k: float(silhouettes.mean()) for k, (_, silhouettes) in tried.items()}
         best = max(means, key=means.__getitem__)
-        labels, clusters = tried[best][0], []
-        for members in (np.flatnonzero(labels == number) for number in np.unique(labels)):
-            order = np.argsort(-vectors[members] @ vectors[members].sum(axis=0), kind="stable")
-            clusters.append([self.keys[item] for item in items[members[order]]])
+        labels = tried[best][0]
+        clusters = [[self.keys[item] for item in items[labels == n]] for n in np.unique(labels)]
         return ClusterScore(
             model=label,
             k=best,
@@ -88,7 +85,7 @@ class ClusterExam(Exam[Model]):
                 "ask for fewer clusters, or raise --limit"
             )
         tried = {}
-        with progress.track("Clustering", sum(sizes), "clusters") as task:
+        with progress.track("clustering", sum(sizes), "clusters") as task:
             for k in sizes:
                 with warnings.catch_warnings(action="ignore"):
                     labels = KMeans(k, n_init=_STARTS, random_state=0).fit_predict(vectors)

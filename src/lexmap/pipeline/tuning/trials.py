@@ -101,7 +101,7 @@ class Contest:
                     for key in self.ranked()[_KEPT:]:
                         shutil.rmtree(self._runs[key].kept, ignore_errors=True)
         while not _is_kept(winner := self._runs[self.ranked()[0]]):
-            progress.note(f"Training {winner.label} again, as it leads and was not kept")
+            progress.note(f"training {winner.label} again, as it leads and was not kept")
             list(self._attempt([winner], lambda run, outcome: None))
         return winner
 
@@ -132,7 +132,7 @@ class Contest:
         began, before = time.monotonic(), len(self.outcomes)
 
         def tell(run: Run, outcome: Outcome) -> None:
-            title = f"Trial {len(self.outcomes)} of {len(self._runs)}, {run.label}"
+            title = f"trial {len(self.outcomes)} of {len(self._runs)}, {run.label}"
             if outcome.error:
                 progress.warn(f"{title}, failed: {outcome.error}")
                 return

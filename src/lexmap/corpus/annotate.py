@@ -10,9 +10,9 @@ import numpy as np
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.subjects import text_of
-from lexmap.sources.document import Findings, Reading
+from lexmap.sources.document import Reading
 from lexmap.storage.store import Draft
-from lexmap.topics.leads import opening_sentence
+from lexmap.topics.leads import LEAD_TOKENS, opening_sentence
 from lexmap.topics.names import Claim, Name, Origin, acronyms_in, choose_names, split_qualifier
 from lexmap.topics.pages import Page, find_pages, first_few, nothing_matches, owners, warn_of_faults
 from lexmap.topics.request import TopicRequest
@@ -23,6 +23,7 @@ from lexmap.topics.topic import Topic
 @dataclass(frozen=True)
 class Choice:
     request: TopicRequest
+    workers: int | None
     reading: Reading | None = None
     """The chosen articles of the dumps, or None if all are to be read."""
     titles: Titles | None = None
@@ -34,7 +35,7 @@ def choose(
 ) -> Choice:
     """With a topic list, a dump is read only for the topics' articles and their backlinks."""
     if not dumps or request.backlinks is None:
-        return Choice(request)
+        return Choice(request, workers)
     from lexmap.sources.wikipedia.catalogue import Catalogue
     from lexmap.topics.backlinks import choose_backlinks
 
@@ -47,10 +48,11 @@ def choose(
         raise nothing_matches(request.listed, pages, titles, "an article of the dump", remedy)
     backlinks = choose_backlinks(catalogue, own, request.backlinks)
     progress.note(f"chose {len(own):,} topics' articles and {len(backlinks):,} that link to them")
-    return Choice(request, catalogue.reading(np.union1d(own, backlinks)), titles, pages)
+    reading = catalogue.reading(np.union1d(own, backlinks))
+    return Choice(request, workers, reading, titles, pages)
 
 
-def annotate(corpus: Corpus, choice: Choice, findings: Findings, draft: Draft) -> dict[str, Any]:
+def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     """Write the topics and their mentions beside the corpus, and return their counts."""
     request = choice.request
     if not request.listed and not request.is_auto:
@@ -72,7 +74,7 @@ def annotate(corpus: Corpus, choice: Choice, findings: Findings, draft: Draft) -
     everyday = text.common_words if len(corpus.spans("links")) else text.general_words
     names = choose_names(text, _claims(corpus, topics, pages, titles), everyday)
     labels = link_labels(topics, pages, names, titles)
-    counts = write_mentions(corpus, text, topics, names, everyday, labels, draft)
+    counts = write_mentions(corpus, text, topics, names, everyday, labels, draft, choice.workers)
     topics = _completed(topics, pages, names, counts.tolist(), titles)
     if request.is_auto:
         progress.note(f"chose {len(topics):,} topics; lexmap topics writes them as a list to edit")
@@ -110,8 +112,8 @@ def _with_articles(corpus: Corpus, topics: Sequence[Topic], pages: Sequence[Page
     rows = np.array(list(titled), np.int64)
     urls = dict(zip(titled, corpus.documents["url"].take(rows).to_pylist(), strict=True))
     leads = {
-        row: opening_sentence(text, split_qualifier(title)[0])
-        for (row, title), text in zip(titled.items(), corpus.texts(list(titled)), strict=True)
+        row: opening_sentence(corpus.text(row, tokens=LEAD_TOKENS), split_qualifier(title)[0])
+        for row, title in titled.items()
     }
     return [
         replace(topic, article=page.title, document=row, url=urls[row], lead=leads[row])

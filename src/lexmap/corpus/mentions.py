@@ -1,6 +1,7 @@
 """Storing which topic each link leads to, and where topics are mentioned."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.growing import GrowingArray
 from lexmap.corpus.subjects import LINK_TOPICS, Likeness
 from lexmap.storage.store import Draft
 from lexmap.topics.mentions import NO_ARTICLE, OTHER_ARTICLE, OTHER_SENSE, Finder, Spans
@@ -16,6 +18,7 @@ from lexmap.topics.pages import Page, owners
 from lexmap.topics.text import Text
 from lexmap.topics.titles import Titles, link_title, plain_title
 from lexmap.topics.topic import Topic
+from lexmap.workers import ordered_map
 
 _LINKS_AT_ONCE = 1 << 22
 
@@ -45,6 +48,7 @@ def write_mentions(
     everyday: frozenset[str],
     labels: dict[str, int],
     draft: Draft,
+    workers: int | None,
 ) -> np.ndarray:
     """Returns how many mentions each topic has."""
     links = corpus.spans("links")
@@ -52,16 +56,26 @@ def write_mentions(
     own = np.array([topic.document for topic in topics], np.int64)
     finder = Finder(text, names, everyday, own, lambda of: Likeness(corpus, of, own, link_topics))
     counts = np.zeros(len(topics), np.int64)
-    found = []
-    with progress.track("finding topics", len(text.tokens), "tokens") as task:
-        for documents in text.blocks():
-            bounds = text.document_offsets[[documents.start, documents.stop]]
-            mentions = finder.find(documents, _links_between(links, link_topics, bounds))
+
+    def find(documents: range) -> tuple[int, Spans]:
+        bounds = text.document_offsets[[documents.start, documents.stop]]
+        mentions = finder.find(documents, _links_between(links, link_topics, bounds))
+        return int(bounds[1] - bounds[0]), mentions
+
+    with ExitStack() as stack:
+        task = stack.enter_context(progress.track("finding topics", len(text.tokens), "tokens"))
+        arrays = [
+            GrowingArray(stack.enter_context((draft.path / f"mention-{name}.npy").open("wb")), kind)
+            for name, kind in zip(Spans._fields, map(np.dtype, ("i8", "i4", "i4")), strict=True)
+        ]
+        blocks = ordered_map(find, text.blocks(), workers=workers, in_threads=True)
+        for size, mentions in stack.enter_context(blocks):
             counts += np.bincount(mentions.topic, minlength=len(topics))
-            found.append(mentions)
-            task.advance(int(bounds[1] - bounds[0]))
-    for name, parts in zip(Spans._fields, zip(*found, strict=True), strict=True):
-        draft.save_array(f"mention-{name}.npy", np.concatenate(parts))
+            for array, column in zip(arrays, mentions, strict=True):
+                array.append(column)
+            task.advance(size)
+        for array in arrays:
+            array.finish()
     return counts
 
 

@@ -1,8 +1,6 @@
 """Proposing topics: a dump's most linked articles, or the key phrases of other documents."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +10,14 @@ import pyarrow.compute as pc
 
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
-from lexmap.corpus.subjects import text_of
+from lexmap.corpus.phrase_topics import phrase_topics
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.options import refuse_unknown
+from lexmap.sources.locate import locate
+from lexmap.storage.folder import open_folder, stored_kind
 from lexmap.tables import write_table
-from lexmap.topics.keyphrases import KeyPhrase, key_phrases
+from lexmap.topics.backlinks import is_list_or_date
 from lexmap.topics.options import ProposalOptions
 from lexmap.topics.titles import Titles
 from lexmap.topics.topic import Topic
@@ -25,8 +25,8 @@ from lexmap.topics.topic import Topic
 ARTICLES, PHRASES = 1000, 500
 """How many are proposed by default."""
 
-_LINKS_AT_ONCE = 1 << 25
-_MOST_TOKENS_READ = 5_000_000
+_LINKS_AT_ONCE = 1 << 23
+_FEWEST_LINKED = 2
 
 
 def propose_topics(
@@ -52,8 +52,32 @@ def propose_topics(
 def _propose(sources: Any, limit: int | None, options: dict[str, Any]) -> list[Topic]:
     from lexmap.corpus.build import build_corpus
 
-    corpus = sources if isinstance(sources, Corpus) else build_corpus(sources, **options)
+    if (corpus := _as_corpus(sources)) is None:
+        is_whole = sources is not None and "max_documents" not in options
+        if is_whole and (topics := _from_catalogue(sources, limit, options.get("workers"))):
+            return topics
+        corpus = build_corpus(sources, **options)
     return propose_from(corpus, titles_of(corpus), limit)
+
+
+def _as_corpus(sources: Any) -> Corpus | None:
+    source = sources[0] if isinstance(sources, list) and len(sources) == 1 else sources
+    if isinstance(source, str | os.PathLike) and stored_kind(source):
+        return Corpus(open_folder(source, "corpus"))
+    return source if isinstance(source, Corpus) else None
+
+
+def _from_catalogue(sources: Any, limit: int | None, workers: int | None) -> list[Topic]:
+    """The pass over a dump is kept, so that reading the edited list's articles needs no other."""
+    if not (dumps := locate(sources).dumps):
+        return []
+    from lexmap.sources.wikipedia.catalogue import Catalogue
+
+    catalogue = Catalogue.of(dumps, workers)
+    for message in catalogue.cut_off.values():
+        progress.warn(f"{message}; the topics come from the pages before that")
+    titles = Titles(catalogue.titles, catalogue.redirect, catalogue.is_disambiguation)
+    return _most_linked(titles, catalogue.times_linked(), limit)
 
 
 def titles_of(corpus: Corpus) -> Titles:
@@ -62,69 +86,37 @@ def titles_of(corpus: Corpus) -> Titles:
 
 def propose_from(corpus: Corpus, titles: Titles, limit: int | None = None) -> list[Topic]:
     """The most linked articles if the documents are a wiki's, and otherwise key phrases."""
-    urls = corpus.documents["url"]
-    links = corpus.spans("links")["label"]
-    if len(links) and (articles := most_linked(titles, _times_linked(links, titles), limit)):
-        return articles
-    del urls
-    return _phrases(corpus, limit or PHRASES)
+    has_links = len(corpus.spans("links")) > 0
+    articles = _most_linked(titles, _times_linked(corpus, titles), limit) if has_links else []
+    return articles or phrase_topics(corpus, limit or PHRASES)
 
 
-def most_linked(titles: Titles, times_linked: np.ndarray, limit: int | None) -> list[Topic]:
-    """Without lists, dates and disambiguation pages."""
-    limit = limit or ARTICLES
-    is_article = (titles.destinations == np.arange(len(times_linked))) & ~titles.is_disambiguation
-    rows = np.flatnonzero(is_article)
-    rows = rows[np.argsort(-times_linked[rows], kind="stable")[: 5 * limit + 5000]]
-    chosen = dict.fromkeys(title for title in titles.at(rows) if title)
-    return [Topic(title) for title in list(chosen)[:limit]]
+def _most_linked(titles: Titles, times_linked: np.ndarray, limit: int | None) -> list[Topic]:
+    """Without lists, dates and disambiguation pages. Nothing if a few pages hardly link at all."""
+    rows = np.flatnonzero((times_linked > 0) & ~titles.is_disambiguation)
+    # Ties go by title, so that a catalogue and a corpus agree.
+    table = pa.table({"title": titles.titles.take(rows), "links": times_linked[rows]})
+    table = table.filter(~is_list_or_date(table["title"]))
+    if len(table) < _FEWEST_LINKED:
+        return []
+    order = [("links", "descending"), ("title", "ascending")]
+    best = table.take(pc.select_k_unstable(table, limit or ARTICLES, order)).sort_by(order)
+    return [Topic(title) for title in best["title"].to_pylist()]
 
 
-def _times_linked(labels: pa.ChunkedArray, titles: Titles) -> np.ndarray:
-    totals = np.zeros(len(titles.destinations) + 1, np.int64)
-    for first in range(0, len(labels), _LINKS_AT_ONCE):
-        counted = pc.value_counts(labels[first : first + _LINKS_AT_ONCE].cast(pa.string()))
-        label_of = pc.index_in(titles.titles, counted.field("values")).fill_null(-1).to_numpy()
-        counts = np.append(counted.field("counts").to_numpy(), 0)[label_of]
-        np.add.at(totals, np.maximum(titles.destinations, -1), counts)
-    return totals[:-1]
-
-
-def _phrases(corpus: Corpus, limit: int) -> list[Topic]:
-    headings = corpus.spans("headings")
-    spans = headings["start"].to_numpy(), headings["length"].to_numpy()
-    # Some turn out to reach across punctuation, which tokens do not show.
-    phrases = key_phrases(text_of(corpus), *spans, limit + limit // 4 + 10)
-    topics: dict[str, Topic] = {}
-    for phrase, (written, is_defined) in zip(phrases, _as_written(corpus, phrases), strict=True):
-        # A word with capitals of its own, such as mRNA, keeps its spelling.
-        title = written[:1].upper() + written[1:] if phrase.forms[0].islower() else written
-        if title and len(topics) < limit:
-            aliases = (phrase.acronym.removesuffix("s"),) if is_defined else ()
-            topics.setdefault(title, Topic(title, aliases))
-    return list(topics.values())
-
-
-def _as_written(corpus: Corpus, phrases: Sequence[KeyPhrase]) -> list[tuple[str, bool]]:
-    """Each with the hyphens or spaces that the text gives it, and whether its acronym is defined.
-
-    A phrase that is never written in one piece comes back empty.
-    """
-    offsets = corpus.document_offsets
-    asked = defaultdict(list)
-    for number, phrase in enumerate(phrases):
-        if len(phrase.forms) > 1:
-            documents = np.unique(offsets.searchsorted(phrase.positions, side="right") - 1)
-            for document in documents.tolist():
-                if offsets[document + 1] - offsets[document] <= _MOST_TOKENS_READ:
-                    asked[document].append(number)
-    seen: dict[int, Counter[str]] = defaultdict(Counter)
-    patterns = [re.compile(r"([-‐–/'’]|\s*)".join(map(re.escape, p.forms))) for p in phrases]
-    for document, text in zip(sorted(asked), corpus.texts(sorted(asked)), strict=True):
-        for number in asked[document]:
-            if seen[number].total() < 3 and (match := patterns[number].search(text)):
-                seen[number][" ".join(match[0].split())] += 1
-    written = [" ".join(phrase.forms) for phrase in phrases]
-    for number, spellings in seen.items():
-        written[number] = spellings.most_common(1)[0][0] if spellings else ""
-    return [(text, bool(phrase.acronym)) for text, phrase in zip(written, phrases, strict=True)]
+def _times_linked(corpus: Corpus, titles: Titles) -> np.ndarray:
+    """How many documents link to each, through redirects."""
+    links, size = corpus.spans("links"), len(titles.destinations)
+    totals = np.zeros(size, np.int64)
+    for first in range(0, len(links), _LINKS_AT_ONCE):
+        batch = links[first : first + _LINKS_AT_ONCE]
+        labels = batch["label"].combine_chunks().dictionary_encode()
+        label_of = pc.index_in(titles.titles, labels.dictionary).fill_null(-1).to_numpy()
+        rows = np.flatnonzero(label_of >= 0)[::-1]
+        article_of = np.full(len(labels.dictionary), -1, np.int64)
+        article_of[label_of[rows]] = titles.destinations[rows]
+        targets = article_of[labels.indices.to_numpy()]
+        sources = corpus.document_offsets[1:-1].searchsorted(batch["start"].to_numpy(), "right")
+        pairs = np.unique((sources * size + targets)[(targets >= 0) & (targets != sources)])
+        totals += np.bincount(pairs % size, minlength=size)
+    return totals

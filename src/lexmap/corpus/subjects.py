@@ -1,16 +1,18 @@
 """What parts of a corpus are about: their words, and the topics that they link to."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pyarrow as pa
 
 from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.lexicon import Words
 from lexmap.text.analyser import Analyser
-from lexmap.text.tokens import rule_for, scan
+from lexmap.text.tokens import room_to_scan, rule_for, scan
 from lexmap.topics.senses import spans_to_positions
 from lexmap.topics.text import Text
 
@@ -29,9 +31,21 @@ _PAIRS_AT_ONCE = 1 << 12
 
 
 def text_of(corpus: Corpus) -> Text:
-    offsets = corpus.sentence_offsets, corpus.document_offsets
-    titles, tokenized = corpus.documents["title"], partial(_tokenized, corpus.analyser)
-    return Text(corpus.tokens, *offsets, titles, corpus.surfaces, corpus.analyser, tokenized)
+    plain = replace(
+        corpus.analyser, keep_case=False, stem=False, min_length=1, stopwords=frozenset()
+    )
+    lexicon = (corpus if plain == corpus.analyser else Corpus(corpus.folder, plain)).lexicon
+    return Text(
+        corpus.tokens,
+        corpus.sentence_offsets,
+        corpus.document_offsets,
+        corpus.documents["title"],
+        corpus.surfaces,
+        cast(Words, lexicon.words).array,
+        lexicon.word_of,
+        plain,
+        partial(_tokenized, plain),
+    )
 
 
 def _tokenized(analyser: Analyser, names: Sequence[str]) -> list[list[str]]:
@@ -43,7 +57,8 @@ def _tokenized(analyser: Analyser, names: Sequence[str]) -> list[list[str]]:
         return [[] for _ in names]
     text, rows = bytes_and_offsets(pa.array(names, pa.string()))
     rule = rule_for(analyser.language, analyser.pretokenized)
-    edges = scan(text, rows, np.zeros(len(names), bool), rule, find_tokens).edges
+    room = np.empty(room_to_scan(text) + 4 * len(rows), np.int32)
+    edges = scan(find_tokens, text, rows, np.zeros(len(names), bool), rule, room).edges
     content = text.tobytes()
     tokens = [content[start:end].decode() for start, end in edges.reshape(-1, 2).tolist()]
     firsts = edges[::2].searchsorted(rows).tolist()

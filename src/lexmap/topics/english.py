@@ -11,6 +11,7 @@ _LISTS = tomllib.loads(resources.files(__package__).joinpath("english.toml").rea
 FILLERS = frozenset(_LISTS["fillers"].split())
 IDIOMS = [idiom.replace("-", " ") for idiom in _LISTS["idioms"].split()]
 PREPOSITIONS = frozenset({"at", "by", "for", "in", "of", "on", "to", "with"})
+_LABELS = frozenset(_LISTS["labels"].split())
 _VERBS = frozenset(_LISTS["verbs"].split())
 _WORDS = frozenset(_LISTS["words"].split())
 
@@ -25,3 +26,9 @@ def is_general(word: str) -> bool:
     stem = word.removesuffix("ing")
     is_gerund = not _VERBS.isdisjoint((stem, stem + "e", stem[:-1])) and stem != word
     return word in _WORDS or is_gerund or is_verb(word)
+
+
+def can_end_term(word: str) -> bool:
+    is_participle = word.endswith("ed") and not word.endswith("eed") and len(word) > 5
+    is_adverb = word.endswith(("ally", "ely", "tly", "sly", "dly", "rly"))
+    return not (is_participle or is_adverb or is_verb(word) or word.removesuffix("s") in _LABELS)

@@ -2,7 +2,9 @@
 
 import re
 
-_SEARCHED = 3000
+LEAD_TOKENS = 250
+"""How much of an article to look through."""
+
 _SHORTEST, _LONGEST = 30, 400
 # A full stop after an initial or a short capitalised word, as in "St. Louis", ends nothing.
 _END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\.\w)[.!?](?=\s+[^\sa-z]|$)|[。！？।؟]")
@@ -15,7 +17,7 @@ def opening_sentence(text: str, name: str) -> str:
     """
     first = ""
     name = name.lower()
-    for line in text[:_SEARCHED].split("\n"):
+    for line in text.split("\n"):
         if len(line) >= _SHORTEST and (end := _END.search(line, _SHORTEST // 2, 2 * _LONGEST)):
             sentence = line[: end.end()].strip()
             if name in sentence[: len(name) + 50].lower():

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, islice, product
+from itertools import chain, compress, islice, pairwise, product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -60,7 +60,7 @@ class Phrases:
         slots = [self._slots(wording) for wording in wordings]
         forms = {slot: self._forms(*slot) for slot in set(chain.from_iterable(slots))}
         exact = set(chain.from_iterable(wordings))
-        self._number_spellings(exact, set(chain.from_iterable(forms.values())))
+        self._number_spellings(exact, list(chain.from_iterable(forms.values())))
         usable = {slot: self._usable(forms[slot]) for slot in forms}
         readings: dict[Wording, list[int]] = defaultdict(list)
         for number, wording in enumerate(slots):
@@ -95,26 +95,21 @@ class Phrases:
         self, tokens: np.ndarray, sentences: np.ndarray, symbol_of: np.ndarray, roots: np.ndarray
     ) -> Matches:
         room = int(sentences[-1] - sentences[0]) if self.phrases else 0
-        found = Matches(
-            np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
-        )
-        count = (
-            find_phrases(tokens, sentences, symbol_of, roots, *self._trie, *found) if room else 0
-        )
+        found = [np.empty(room, kind) for kind in (np.int64, np.int32, np.int32)]
+        count = room and find_phrases(tokens, sentences, symbol_of, roots, *self._trie, *found)
         return Matches(*(column[:count] for column in found))
 
     def _slots(self, wording: Wording) -> list[tuple[str, _Role]]:
-        if len(wording) == 1:
-            return [(wording[0], "alone")]
+        if len(wording) < 2:
+            return [(token, "alone") for token in wording]
+        if not self._text.is_english:
+            return [(token, "inflected") for token in wording]
         # Only the head changes in English: "random walks", "degrees of freedom".
-        is_english = self._text.is_english
-        return [
-            (
-                token,
-                "fixed" if is_english and following not in english.PREPOSITIONS else "inflected",
-            )
-            for token, following in zip(wording, (*wording[1:], "of"), strict=False)
+        slots: list[tuple[str, _Role]] = [
+            (token, "inflected" if following in english.PREPOSITIONS else "fixed")
+            for token, following in pairwise(wording)
         ]
+        return [*slots, (wording[-1], "inflected")]
 
     def _forms(self, token: str, role: _Role) -> list[str]:
         text = self._text
@@ -131,33 +126,31 @@ class Phrases:
             forms.append(token + "'s")
         return [token, *(form for form in forms if form not in text.function_words)]
 
-    def _number_spellings(self, exact: set[str], wanted: set[str]) -> None:
+    def _number_spellings(self, exact: set[str], wanted: list[str]) -> None:
         """Give a symbol to each wanted spelling, and each surface form its symbol, or 0."""
-        self._symbols = {spelling: number for number, spelling in enumerate(sorted(wanted), 1)}
-        acronyms = [spelling for spelling in self._symbols if spelling != spelling.lower()]
+        text = self._text
+        acronyms = [spelling for spelling in wanted if spelling != spelling.lower()]
         self._acronyms = defaultdict(list)
-        for acronym, folded in zip(acronyms, self._text.folded(acronyms), strict=True):
+        for acronym, folded in zip(acronyms, text.folded(acronyms), strict=True):
             self._acronyms[folded].append(acronym)
-        self._symbol_of = np.zeros(len(self._text.surfaces), np.int32)
-        for first, forms in self._text.forms():
-            self._symbol_of[first : first + len(forms)] = self._symbols_of(forms)
-        is_used = np.bincount(self._symbol_of, minlength=len(wanted) + 1)[1:] > 0
-        self._used = exact.union(s for s, used in zip(self._symbols, is_used, strict=True) if used)
+        wanted = list(dict.fromkeys([*self._acronyms, *wanted]))
+        self._symbols = {spelling: number for number, spelling in enumerate(wanted, 1)}
+        self._symbol_of = symbol_of = text.numbered(wanted) + 1
+        alike = np.flatnonzero((symbol_of > 0) & (symbol_of <= len(self._acronyms)))
+        symbol_of[alike] = self._symbols_of(text.surfaces["form"].take(alike).to_pylist())
+        is_used = np.bincount(symbol_of, minlength=len(wanted) + 1)[1:] > 0
+        self._used = exact.union(compress(wanted, is_used.tolist()))
 
     def _symbols_of(self, forms: list[str]) -> list[int]:
-        folded = self._text.folded(forms)
-        symbols = [self._symbols.get(spelling, 0) for spelling in folded]
-        alike = [number for number, spelling in enumerate(folded) if spelling in self._acronyms]
-        for number, spelling in zip(
-            alike, self._text.cased([forms[n] for n in alike]), strict=True
-        ):
-            symbols[number] = self._symbols.get(spelling, symbols[number])
-        return symbols
+        symbol = self._symbols.get
+        spellings = zip(self._text.cased(forms), self._text.folded(forms), strict=True)
+        return [symbol(cased) or symbol(folded, 0) for cased, folded in spellings]
 
     def _usable(self, forms: list[str]) -> list[str]:
         """Those that occur. A word also matches in capitals, where those have their own symbol."""
-        written = chain(forms, *(self._acronyms.get(form, ()) for form in forms))
-        return [form for form in dict.fromkeys(written) if form in self._used]
+        if not self._acronyms.keys().isdisjoint(forms):
+            forms = forms + [short for form in forms for short in self._acronyms.get(form, ())]
+        return list(filter(self._used.__contains__, dict.fromkeys(forms)))
 
     def _build_trie(self) -> None:
         width = len(self._symbols) + 1

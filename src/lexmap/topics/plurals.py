@@ -42,17 +42,20 @@ _SHORTEST_SINGULAR = 3
 
 
 @functools.cache
-def _rules(language: str) -> tuple[tuple[str, str], ...]:
-    rules = _ENDINGS.get(_SAME_AS.get(language, language), ">s").split()
-    return tuple((one, many) for one, _, many in (rule.partition(">") for rule in rules))
+def _changes(language: str, last_letter: str, to_plural: bool) -> list[tuple[str, str]]:
+    rules = (
+        rule.split(">") for rule in _ENDINGS.get(_SAME_AS.get(language, language), ">s").split()
+    )
+    changes = ((one, many) if to_plural else (many, one) for one, many in rules)
+    return [(old, new) for old, new in changes if old[-1:] in ("", last_letter)]
 
 
 def plurals(word: str, language: str) -> list[str]:
-    if len(word) < _SHORTEST_SINGULAR:
-        return []
-    return [word.removesuffix(one) + many for one, many in _rules(language) if word.endswith(one)]
+    changes = _changes(language, word[-1], True) if len(word) >= _SHORTEST_SINGULAR else []
+    return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
 
 
 def singulars(word: str, language: str) -> list[str]:
-    forms = (word.removesuffix(many) + one for one, many in _rules(language) if word.endswith(many))
+    changes = _changes(language, word[-1], False)
+    forms = [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
     return [form for form in forms if len(form) >= _SHORTEST_SINGULAR]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lexmap.text.analyser import Analyser
 from lexmap.text.languages import base_language
@@ -16,8 +17,8 @@ from lexmap.topics import english
 EVERYDAY_WORDS = 1000
 PASSAGE_TOKENS = 200
 
-_BLOCK_TOKENS = 1 << 22
-_FORMS_AT_ONCE = 1 << 18
+_BLOCK_TOKENS = 1 << 21
+_FORMS_RANKED = 5 * EVERYDAY_WORDS
 _SAMPLED_PASSAGES = 5000
 _TELLING_WORDS, _GRAMMAR_WORDS = 40, 150
 _ENOUGH_USES = 20
@@ -31,21 +32,34 @@ class Text:
     document_offsets: np.ndarray
     titles: pa.ChunkedArray
     surfaces: pa.Table
+    words: pa.Array
+    """In lower case, with none left out or stemmed."""
+    word_of: np.ndarray
     analyser: Analyser
     tokenized: Callable[[Sequence[str]], list[list[str]]]
     """The tokens of each of many short texts."""
 
     def folded(self, forms: Sequence[str]) -> list[str]:
-        analyser = replace(self.analyser, keep_case=False, stem=False)
-        return analyser.stems(analyser.spellings(forms))
+        return self.analyser.stems(self.analyser.spellings(forms))
 
     def cased(self, forms: Sequence[str]) -> list[str]:
         return replace(self.analyser, keep_case=True).spellings(forms)
 
-    def forms(self) -> Iterator[tuple[int, list[str]]]:
-        """The surface forms in batches, each with its first id."""
-        for first in range(0, len(self.surfaces), _FORMS_AT_ONCE):
-            yield first, self.surfaces["form"][first : first + _FORMS_AT_ONCE].to_pylist()
+    def numbered(self, spellings: Sequence[str]) -> np.ndarray:
+        """For each surface id, where its folded form is among some spellings, or -1."""
+        wanted = pa.array(spellings, self.words.type)
+        numbers = pc.index_in(self.words, wanted).fill_null(-1).to_numpy().copy()
+        rows, unmarked = self._marked_words
+        numbers[rows] = pc.index_in(unmarked, wanted).fill_null(-1).to_numpy()
+        return np.asarray(numbers[self.word_of])
+
+    @cached_property
+    def _marked_words(self) -> tuple[np.ndarray, pa.Array]:
+        """A word is shown as it is usually written, which may be with its optional marks."""
+        rows = np.flatnonzero(~pc.string_is_ascii(self.words).to_numpy(zero_copy_only=False))
+        has_marks = pc.match_substring_regex(self.words.take(rows), r"\pM")
+        rows = rows[has_marks.to_numpy(zero_copy_only=False)]
+        return rows, pa.array(self.folded(self.words.take(rows).to_pylist()), self.words.type)
 
     def blocks(self) -> Iterator[range]:
         """Runs of whole documents, small enough to work on in memory."""
@@ -61,7 +75,9 @@ class Text:
     def commonest(self) -> dict[str, int]:
         """The surface id of each of the commonest words that were written in lower case."""
         counts = self.surfaces["count"].to_numpy()
-        top = np.argsort(-counts, kind="stable")[: 5 * EVERYDAY_WORDS]
+        least = np.partition(counts, -min(len(counts), _FORMS_RANKED))[-_FORMS_RANKED:].min()
+        top = np.flatnonzero(counts >= least)
+        top = top[np.argsort(-counts[top], kind="stable")[:_FORMS_RANKED]]
         forms = self.surfaces["form"].take(top).to_pylist()
         found: dict[str, int] = {}
         for form, word, surface in zip(forms, self.folded(forms), top.tolist(), strict=True):

@@ -1,10 +1,11 @@
 """Users' files: opening, decoding, recognising again, and writing whole or not at all."""
 
 import os
+import re
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -12,12 +13,50 @@ from lexmap.errors import LexmapError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
+_SIGNATURES = {
+    "gz": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9][1\x17]",
+    "xz": rb"\xfd7zXZ",
+    "zst": rb"\x28\xb5\x2f\xfd",
+}
+COMPRESSED_SUFFIXES = tuple(f".{name}" for name in _SIGNATURES)
+# The decompressors that xopen chooses among have no base class in common.
+_DECOMPRESSION_ERRORS = ("error", "BadGzipFile", "IsalError", "LZMAError", "OSError", "ZstdError")
 
-def open_binary(path: StrPath) -> BinaryIO:
-    """Open a file for reading, decompressing gzip, bzip2, xz and Zstandard."""
-    from xopen import xopen
 
-    return xopen(path, "rb", threads=0)
+class DamagedFileError(LexmapError):
+    """A file that does not decompress."""
+
+    def __init__(self, path: StrPath, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.problem = path, f"is {cause}; get a whole copy"
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.problem}"
+
+
+def compression_of(head: bytes) -> str | None:
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
+
+
+@contextmanager
+def open_binary(path: StrPath) -> Iterator[BinaryIO]:
+    """Open a file for reading, decompressing gzip, bzip2, xz and Zstandard whatever its name."""
+    with open(path, "rb") as stored:
+        if not (compression := compression_of(stored.peek(6))):
+            yield stored
+            return
+        from xopen import xopen
+
+        try:
+            with xopen(stored, "rb", threads=0, format=compression) as stream:
+                yield stream
+        except EOFError as error:
+            raise DamagedFileError(path, "cut off") from error
+        except Exception as error:
+            if type(error).__name__ not in _DECOMPRESSION_ERRORS or getattr(error, "errno", None):
+                raise
+            raise DamagedFileError(path, "damaged") from error
 
 
 def read_text(path: StrPath) -> str:
@@ -64,7 +103,10 @@ def cache_folder(*parts: str) -> Path:
 
 @contextmanager
 def writing(path: StrPath) -> Iterator[BinaryIO]:
-    """A stream whose bytes replace the file only once all are written. `-` is standard output."""
+    """A stream whose bytes replace the file only once all are written.
+
+    `-` is standard output, and a name such as `words.txt.gz` is compressed.
+    """
     if path == "-" or path == Path("-"):
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -75,8 +117,16 @@ def writing(path: StrPath) -> Iterator[BinaryIO]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{target.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        with draft.open("wb") as stream:
+        with draft.open("wb") as stored, _compressing(stored, target.suffix.lower()) as stream:
             yield stream
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _compressing(stream: BinaryIO, suffix: str) -> AbstractContextManager[BinaryIO]:
+    if suffix not in COMPRESSED_SUFFIXES:
+        return nullcontext(stream)
+    from xopen import xopen
+
+    return xopen(stream, "wb", threads=0, format=suffix[1:])

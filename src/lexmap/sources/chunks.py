@@ -2,25 +2,22 @@
 
 import codecs
 import itertools
-import math
-import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
-from lexmap.files import decode, encoding_of, open_binary
-from lexmap.sources.document import BATCH_BYTES
+from lexmap.files import DamagedFileError, compression_of, decode, encoding_of, open_binary
 from lexmap.sources.formats import SourceFile, UnreadableError
 
+CHUNK_BYTES = 2 << 20
 # A compressed file may grow to the larger of these. Text grows three to ten times.
 MAX_EXPANSION = 500
 MAX_EXPANDED_BYTES = 1 << 28
 
 _BREAK_WINDOW = 1 << 16
 _TEXT_BREAKS = (b"\n\n", b"\n\r\n", b"\n", b"\r", b" ")
-_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]|\xfd7zXZ|\x28\xb5\x2f\xfd")
 _NOT_TEXT = "it is not text; save it as UTF-8 text"
 
 
@@ -31,20 +28,19 @@ def chunks(
 
     With `by_line`, only a line that is longer than a chunk is cut.
     """
-    blocks = _blocks(file, start, stop, BATCH_BYTES)
-    with closing(blocks):
-        held = next(blocks, b"")
-        narrow: Iterator[bytes] = blocks
-        if not start and _is_wide(held):
-            narrow = _transcoded(held, blocks)
-            held = next(narrow, b"")
-        for block in narrow:
-            cut = held.rfind(b"\n") if by_line else 0
-            cut = cut if cut > 0 else _last_break(held)
-            yield _as_utf8(held[:cut])
-            held = held[cut:] + block
-        if held:
-            yield _as_utf8(held)
+    with closing(_blocks(file, start, stop, CHUNK_BYTES)) as blocks:
+        block, rest = next(blocks, b""), b""
+        following: Iterator[bytes] = blocks
+        if not start and _is_wide(block):
+            following = _transcoded(block, blocks)
+            block = next(following, b"")
+        for ahead in following:
+            cut = block.rfind(b"\n") if by_line else 0
+            cut = cut if cut > 0 else _last_break(block)
+            yield _as_utf8(rest + memoryview(block)[:cut])
+            block, rest = ahead, block[cut:]
+        if rest or block:
+            yield _as_utf8(rest + block)
 
 
 def head(file: SourceFile) -> bytes:
@@ -56,20 +52,27 @@ def head(file: SourceFile) -> bytes:
     return _as_utf8(data[: _last_break(data)] if len(data) == _BREAK_WINDOW else data)
 
 
-def whole(file: SourceFile, limit: int) -> bytes:
-    """All the bytes of a file whose format cannot be read in pieces."""
-    with closing(_blocks(file, 0, None, limit + 1)) as blocks:
-        data = next(blocks, b"")
-    if len(data) > limit:
-        raise UnreadableError(f"it is larger than {limit >> 20} MB; split it, or save it as text")
-    return data
-
-
 def whole_text(file: SourceFile, limit: int) -> str:
-    text = decode(whole(file, limit))
+    """For formats that cannot be read in pieces."""
+    data = bytearray()
+    for block in _blocks(file, 0, None, CHUNK_BYTES):
+        data += block
+        if len(data) > limit:
+            raise UnreadableError(f"it is over {limit >> 20} MB; split it, or save it as text")
+    text = decode(bytes(data))
     if text is None:
         raise UnreadableError(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    """Lines end as on Unix, whatever they did before."""
+    if b"\r" not in text:
+        return text
+    data = np.frombuffer(text, np.uint8)
+    if ((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))).any():
+        return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(b"\r", b"")  # Several times faster.
 
 
 def split_points(file: SourceFile, step: int, *, by_line: bool) -> list[int]:
@@ -77,7 +80,7 @@ def split_points(file: SourceFile, step: int, *, by_line: bool) -> list[int]:
     points = []
     with file.path.open("rb") as stream:
         start = stream.read(_BREAK_WINDOW)
-        if _COMPRESSED.match(start) or _is_wide(start):
+        if compression_of(start) or _is_wide(start):
             return []
         for offset in range(step, file.size - step // 4, step):
             stream.seek(offset)
@@ -90,30 +93,20 @@ def split_points(file: SourceFile, step: int, *, by_line: bool) -> list[int]:
 def _blocks(
     file: SourceFile, start: int, stop: int | None, size: int
 ) -> Generator[bytes, None, None]:
-    left = math.inf if stop is None else stop - start
     allowed = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * file.size)
-    with file.path.open("rb") if start else open_binary(file.path) as stream:
-        if start:
-            stream.seek(start)
-        while block := _read(stream, int(min(size, left))):
-            left -= len(block)
-            allowed -= len(block)
-            if allowed < 0:
-                raise UnreadableError(
-                    f"it grows over {MAX_EXPANSION:,} times when unpacked; "
-                    "if that is right, unpack it first"
-                )
-            yield block
-
-
-def _read(stream: BinaryIO, size: int) -> bytes:
+    wanted = allowed + 1 if stop is None else stop - start
     try:
-        return stream.read(size)
-    except MemoryError:
-        raise
-    except Exception as error:  # Each decompressor has errors of its own.
-        cause = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
-        raise UnreadableError(f"it is {cause}; get a whole copy") from error
+        with open_binary(file.path) as stream:
+            stream.seek(start)
+            while block := stream.read(min(size, wanted)):
+                wanted -= len(block)
+                yield block
+    except DamagedFileError as error:
+        raise UnreadableError(f"it {error.problem}") from error
+    if stop is None and not wanted:
+        raise UnreadableError(
+            f"it grows over {MAX_EXPANSION:,} times when unpacked; if that is right, unpack it first"
+        )
 
 
 def _is_wide(start: bytes) -> bool:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from lexmap.sources.chunks import chunks, head
+from lexmap.sources.chunks import chunks, head, with_line_feeds
 from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.fields import no_text_field, text_name, texts_of
 from lexmap.sources.formats import SourceFile, UnreadableError
@@ -58,8 +58,8 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _lines(file: SourceFile) -> Iterator[str]:
     held = ""
-    for text in chunks(file, by_line=True):
-        *lines, held = io.StringIO(held + text.decode(), newline="").readlines()
+    for text in map(with_line_feeds, chunks(file, by_line=True)):
+        *lines, held = io.StringIO(held + text.decode()).readlines() or [""]
         if len(held) > MAX_ROW_CHARACTERS:
             raise UnreadableError(f"a row is over {MAX_ROW_CHARACTERS >> 20} MB; save it as text")
         yield from lines

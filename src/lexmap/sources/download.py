@@ -86,7 +86,7 @@ def _download_dump(folder: Path, day: str | None, mirror: str | None) -> list[Pa
     day, remotes = find_dump(folder.name, day, mirror)
     size = progress.abbreviate(sum(remote.size or 0 for remote in remotes), "bytes")
     progress.note(f"{folder.name}, dump of {day}: {size}")
-    files = save(remotes, folder / day)
+    files = [file for file in save(remotes, folder / day) if ".xml" in file.name]
     _record(folder / day, files)
     return files
 

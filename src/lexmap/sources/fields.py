@@ -16,6 +16,15 @@ def text_name(names: Iterable[str], wanted: str | None) -> str | None:
     return _among(names, [wanted] if wanted else _TEXT_NAMES)
 
 
+def title_name(names: Iterable[str]) -> str | None:
+    return _among(names, _TITLE_NAMES)
+
+
+def count_empty(count: int, findings: Findings) -> None:
+    if count:
+        findings.left_out["records without text"] += int(count)
+
+
 def no_text_field(names: Iterable[str], wanted: str | None) -> UnreadableError:
     listed = ", ".join([name[:30] for name in names if name.strip()][:12]) or "none"
     return UnreadableError(
@@ -33,9 +42,8 @@ def texts_of(source: str, records: Sequence[Any], wanted: str | None, findings: 
     if (name := text_name(names, wanted)) is None:
         raise no_text_field(names, wanted)
     texts = _column(records, name)
-    if empty := texts.count(""):
-        findings.left_out["records without text"] += empty
-    titles = _column(records, _among(names, _TITLE_NAMES))
+    count_empty(texts.count(""), findings)
+    titles = _column(records, title_name(names))
     urls = [
         url if url.startswith("http") else "" for url in _column(records, _among(names, ["url"]))
     ]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lexmap.errors import LexmapError
+from lexmap.files import COMPRESSED_SUFFIXES
 
-_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _SUFFIXES = {
     "text": ".txt .text .rst .org .adoc .tok",
     "jsonl": ".jsonl .ndjson .jl",
@@ -58,7 +58,7 @@ class SourceFile:
 
 def split_name(name: str) -> tuple[str, str]:
     """A name's stem and lower-case suffix, leaving out a suffix of compression."""
-    if name.lower().endswith(_COMPRESSED_SUFFIXES):
+    if name.lower().endswith(COMPRESSED_SUFFIXES):
         name = name.rpartition(".")[0]
     stem, _, suffix = _DUMP_PART.sub("", name).rpartition(".")
     # The dot of `Lecture 1.2` or `St. Louis` starts no suffix.
@@ -75,6 +75,11 @@ def format_of(file: SourceFile) -> str | None:
     if suffix in _FORMATS:
         return _FORMATS[suffix]
     return "unknown" if file.was_named or not suffix else None
+
+
+def may_be_dump(file: SourceFile) -> bool:
+    is_unknown = file.suffix not in _FORMATS and file.suffix not in _UNSUPPORTED
+    return file.suffix == ".xml" or (is_unknown and (file.was_named or not file.suffix))
 
 
 def format_by_content(head: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 _HYPHENS = "-\u2010\xad"
 _COMPOUND = re.compile(r"\w+(?:-\w+)*")
@@ -23,7 +24,7 @@ class Spellings:
             follows_break = is_broken(line)
         parts = [compound.split("-") for compound in compounds]
         self._words = {word for words in parts for word in words}
-        self._pairs = {pair for words in parts for pair in zip(words, words[1:], strict=False)}
+        self._pairs = {pair for words in parts for pair in pairwise(words)}
         self._first_parts = {first for first, _ in self._pairs}
 
     def stem(self, line: str, following: str) -> str:

@@ -3,20 +3,27 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
 from lexmap.sources.chunks import chunks, head, whole_text
 from lexmap.sources.document import BATCH_BYTES, Findings
-from lexmap.sources.fields import no_text_field, text_name, texts_of
+from lexmap.sources.fields import count_empty, no_text_field, text_name, texts_of, title_name
 from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.lines import offsets_of
 from lexmap.sources.plain import Texts
 
 MAX_JSON_BYTES = 64 << 20
 _LONG_LINE = 4 * BATCH_BYTES
 
+_FIRST_LINE = re.compile(rb"\s*.*")
 _STRING_FIELD = re.compile(rb'"([^"\\]{1,200})"\s*:\s*"')
 # Stops at the closing quote, or before an escape or a surrogate pair that a chunk's end cut.
 _STRING_BODY = re.compile(
@@ -52,14 +59,30 @@ def read_jsonl(
             yield from _long_record(file, chain([text], stream.rest_of_line()), field)
             lines_read += text.startswith(b"\n")
             continue
-        lines = text.split(b"\n")
         try:
-            records = list(map(orjson.loads, filter(None, lines)))
-        except orjson.JSONDecodeError:
-            records = _parse_each(lines, file, start, lines_read)
-        lines_read += len(lines) - 1
-        if records:
-            yield texts_of(file.name, records, field, findings)
+            yield _columns(file, text, field, findings)
+        except (pa.ArrowException, ValueError):
+            if records := _parse_each(text.split(b"\n"), file, start, lines_read):
+                yield texts_of(file.name, records, field, findings)
+        lines_read += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def _columns(file: SourceFile, text: bytes, field: str | None, findings: Findings) -> Texts:
+    """The usual records, whose fields are strings, with no Python object for each."""
+    first = orjson.loads(_FIRST_LINE.match(text)[0])  # type: ignore[index]
+    if not isinstance(first, dict) or (name := text_name(first, field)) is None:
+        raise ValueError("the first record does not show the fields")
+    names = [title_name(first) or "title", name, "url"]
+    table = arrow_json.read_json(
+        pa.BufferReader(text),
+        arrow_json.ReadOptions(use_threads=False, block_size=len(text) + 1),
+        arrow_json.ParseOptions(pa.schema(dict.fromkeys(names, pa.string())), None, "ignore"),
+    )
+    table.validate(full=True)
+    titles, texts, urls = (table[name].fill_null("").chunk(0) for name in names)
+    count_empty(np.count_nonzero(np.diff(offsets_of(texts)) == 0), findings)
+    urls = pc.if_else(pc.starts_with(urls, "http"), urls, "")
+    return Texts(file.name, pc.utf8_trim_whitespace(titles), texts, urls)
 
 
 class _LineStream:
@@ -133,6 +156,8 @@ def _parse_each(lines: list[bytes], file: SourceFile, start: int, lines_read: in
 
 def _parse(text: str, first_line: int | None = None) -> Any:
     """Python's own parser also takes what Python writes: NaN, and half a surrogate pair."""
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(text)
     try:
         return json.loads(_ESCAPE.sub(lambda found: found[1] or " ", text), strict=False)
     except json.JSONDecodeError as error:

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 SENTENCE_ENDS = ".!?:…。！？：؟।۔።։"
 CLOSERS = "\"')]»«”“’」』）*_"
+# Letters past these have no case, or never start a word.
+_IS_LOWER = np.array([chr(code).islower() for code in range(0x2001)])
 
 
 def offsets_of(texts: pa.Array) -> np.ndarray:
@@ -72,9 +74,8 @@ class Lines:
 
     @cached_property
     def is_blank(self) -> np.ndarray:
-        return flags(pc.ascii_is_space(recut(self.texts, self.offsets))) | (
-            np.diff(self.offsets) == 0
-        )
+        is_empty = np.diff(self.offsets) == 0
+        return is_empty | flags(pc.ascii_is_space(recut(self.texts, self.offsets)))
 
     @cached_property
     def has_paragraphs(self) -> np.ndarray:
@@ -83,18 +84,58 @@ class Lines:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        """In characters."""
-        return np.asarray(pc.utf8_length(self.trimmed), np.int64)
+        """In bytes, without the spaces around."""
+        return np.diff(offsets_of(self.trimmed)).astype(np.int64)
 
     @cached_property
-    def initials(self) -> pa.Array:
-        return pc.utf8_slice_codeunits(self.trimmed, 0, 1)
+    def initials(self) -> np.ndarray:
+        """The code point of each line's first character, or 0."""
+        return self.characters_at(offsets_of(self.trimmed)[:-1])[0]
 
     @cached_property
-    def endings(self) -> pa.Array:
-        return pc.utf8_slice_codeunits(self.trimmed, -3)
+    def starts_lower(self) -> np.ndarray:
+        return _IS_LOWER.take(self.initials, mode="clip")
+
+    @cached_property
+    def finals(self) -> np.ndarray:
+        """The code point of each line's last character before closing quotes and brackets."""
+        codes, starts = self.characters_at(offsets_of(self.trimmed)[1:] - 1)
+        closed = np.flatnonzero(among(codes, CLOSERS))
+        codes[closed] = _decode(self._data, starts[closed] - 1)[0]
+        return codes
 
     @cached_property
     def ends_sentence(self) -> np.ndarray:
-        last = pc.utf8_slice_codeunits(pc.utf8_rtrim(self.endings, CLOSERS), -1)
-        return flags(pc.is_in(last, pa.array(list(SENTENCE_ENDS))))
+        return among(self.finals, SENTENCE_ENDS)
+
+    def characters_at(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a byte of each trimmed line, its character and where that starts."""
+        codes, starts = _decode(self._data, positions)
+        return codes * ~self.is_blank, starts
+
+    def match(self, pattern: str, *, only: np.ndarray) -> np.ndarray:
+        """Which lines match. A pattern is slow, so a quick test chooses the ones to try."""
+        matches = only.copy()
+        matches[only] = flags(pc.match_substring_regex(self.trimmed.filter(only), pattern))
+        return matches
+
+    @property
+    def _data(self) -> np.ndarray:
+        return np.frombuffer(self.trimmed.buffers()[2] or b" ", np.uint8)
+
+
+def among(codes: np.ndarray, characters: str) -> np.ndarray:
+    return np.isin(codes, list(map(ord, characters)), kind="table")
+
+
+def _decode(data: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The characters that bytes belong to, and their starts. Four-byte ones are approximate."""
+    starts = positions.copy()
+    codes = data.take(starts, mode="clip").astype(np.int32)
+    wide = np.flatnonzero(codes >= 0x80)
+    for _ in range(3):
+        starts[wide] -= data.take(starts[wide], mode="clip") & 0xC0 == 0x80
+    lead, second, third = data.take(starts[wide] + [[0], [1], [2]], mode="clip").astype(np.int32)
+    pair = (lead & 0x1F) << 6 | second & 0x3F
+    codes[wide] = np.where(lead < 0xE0, pair, pair << 6 | third & 0x3F)
+    return codes, starts

@@ -13,7 +13,8 @@ from typing import Any
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath, fingerprint
 from lexmap.sources.download import download_source, is_download_name
-from lexmap.sources.formats import SourceFile
+from lexmap.sources.formats import SourceFile, may_be_dump
+from lexmap.sources.wikipedia.dump import is_dump
 from lexmap.storage.folder import MANIFEST
 
 _SKIPPED_NAMES = re.compile(
@@ -36,16 +37,11 @@ class Located:
     @cached_property
     def dumps(self) -> list[Path]:
         """The files that are MediaWiki dumps."""
-        candidates = [
+        return [
             file.path
             for file in self.files
-            if file.suffix == ".xml" or (file.was_named and not file.suffix)
+            if may_be_dump(file) and os.access(file.path, os.R_OK) and is_dump(file.path)
         ]
-        if not candidates:
-            return []
-        from lexmap.sources.wikipedia.dump import is_dump
-
-        return [path for path in candidates if is_dump(path)]
 
 
 def locate(sources: StrPath | Iterable[StrPath], *, ignore: Iterable[object] = ()) -> Located:

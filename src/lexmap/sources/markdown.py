@@ -27,12 +27,14 @@ _DIRECTIVE = re.compile(r"^ *(?:!!!|:::+) *[\w{}.-]*|^> *\[![A-Z]+\]", re.MULTIL
 _WIKI_LINK = re.compile(r"!\[\[[^\[\]\n]*\]\]|\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]*)\]\](?!\()")
 # Notebooks have long allowed a heading without a space.
 _TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[^\W\d])", re.MULTILINE)
+# What the standard leaves as it is, within raw HTML or before a space.
+_EMPHASIS = re.compile(r"(?<![\w*])\*{1,3}(\w[^*]*)\*{1,3}")
 _OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
 
 
 def read_markdown(file: SourceFile, findings: Findings) -> list[Block]:
     title, text = split_front_matter(whole_text(file, MAX_BYTES))
-    return [Block(title, is_heading=True), *html_blocks(_as_html(text))]
+    return [Block(title, is_heading=True), *_blocks(text)]
 
 
 def read_notebook(file: SourceFile, findings: Findings) -> list[Block]:
@@ -45,7 +47,7 @@ def read_notebook(file: SourceFile, findings: Findings) -> list[Block]:
         raise UnreadableError("it is not a whole Jupyter notebook; save it again") from None
     if code_cells := sum(cell["cell_type"] == "code" for cell in cells):
         findings.left_out["code cells"] += code_cells
-    return [block for text in texts if text for block in html_blocks(_as_html(text))]
+    return [block for text in texts if text for block in _blocks(text)]
 
 
 def _cell_markdown(cell: dict[str, Any]) -> str:
@@ -55,9 +57,10 @@ def _cell_markdown(cell: dict[str, Any]) -> str:
     return f"# {source}" if cell["cell_type"] == "heading" else _TIGHT_HEADING.sub(r"\1 ", source)
 
 
-def _as_html(text: str) -> str:
+def _blocks(text: str) -> list[Block]:
     text = without_tags(without_formulas(_FENCED.sub(r"\g<prose>", text)))
     text = _WIKI_LINK.sub(r"\1", _DIRECTIVE.sub("", text))
     # The HTML is only read, never shown, so raw tags are safe to pass through.
     extensions = ["table", "strikethrough", "tasklist"]
-    return str(cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, extensions))
+    blocks = html_blocks(cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, extensions))
+    return [block._replace(text=_EMPHASIS.sub(r"\1", block.text)) for block in blocks]

@@ -55,7 +55,7 @@ class Package:
         return {key: path[1:] for key, path in targets.items() if path[1:] in self._names}
 
     def main_part(self) -> str:
-        return [*self.related("", "officeDocument").values()][0]
+        return self.related("", "officeDocument").popitem()[1]
 
 
 @contextmanager

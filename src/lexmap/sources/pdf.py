@@ -15,8 +15,9 @@ from pypdfium2 import raw
 
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.layout import Line, blocks_of
+from lexmap.sources.layout import blocks_of
 from lexmap.sources.prose import Block
+from lexmap.sources.typeset import Line
 
 MAX_CHARACTERS = 32_000_000
 
@@ -32,6 +33,7 @@ _TEX_LIGATURE = re.compile(f"[{''.join(_TEX_LIGATURES)}](?=[a-z])")
 _TEX_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˇ": "\u030c", "˜": "\u0303", "ˆ": "\u0302"}
 _TEX_ACCENT = re.compile(f"([{''.join(_TEX_ACCENTS)}])([A-Za-zı])(?:(?<=[a-z]..)|(?=[a-z]{{2}}))")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
+_HAS_WORD = re.compile(r"\w")
 _VECTOR_ARROWS = re.compile("[\u20d0-\u20ff]")
 
 
@@ -47,7 +49,8 @@ def read_pdf(file: SourceFile, findings: Findings) -> list[Block]:
                         raise UnreadableError(
                             f"it has over {MAX_CHARACTERS:,} characters; split it"
                         )
-                    pages.append(list(_lines(text.raw, page.get_rotation())))
+                    lines = _lines(text.raw, page.get_rotation())
+                    pages.append([line for line in lines if _HAS_WORD.search(line.text)])
     except pypdfium2.PdfiumError as error:
         if error.err_code == raw.FPDF_ERR_PASSWORD:
             raise UnreadableError("it has a password; save a copy without one") from error
@@ -79,15 +82,19 @@ def _measured(page: Any, found: re.Match[str], rotation: int) -> Line:
     first, last = found.start(), found.end() - 1
     # A line may start with a bullet and end with an index, whereas its longest word is typical.
     typical = first + found[0].index(max(found[0].split(" "), key=len))
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(page, typical, matrix)
-    size = raw.FPDFText_GetFontSize(page, typical) * math.hypot(matrix.c, matrix.d)
+    size = max(_size(page, typical), _size(page, first) if found[0][0].isalpha() else 0)
     edges = [x for index in (first, last) for x in _edges(page, index, rotation)]
     x, y = ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetCharOrigin(page, typical, x, y)
     depth = -_upright(x.value, y.value, rotation)[1]
     is_bold = all(_is_bold(page, index) for index in (first, typical, last))
     return Line(_mended(found[0]), min(edges), max(edges), depth, max(round(size, 1), 1), is_bold)
+
+
+def _size(page: Any, index: int) -> float:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(page, index, matrix)
+    return float(raw.FPDFText_GetFontSize(page, index)) * math.hypot(matrix.c, matrix.d)
 
 
 def _edges(page: Any, index: int, rotation: int) -> tuple[float, float]:

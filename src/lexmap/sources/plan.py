@@ -21,6 +21,7 @@ from lexmap.sources.jsonl import is_one_value
 from lexmap.sources.locate import Located
 from lexmap.sources.shards import MARKED_FORMATS, RECORD_FORMATS, DividedShard, FileShard, Part
 from lexmap.sources.units import with_default_units
+from lexmap.sources.wikipedia.dump import is_companion, plan_dump
 
 SHARD_BYTES = 16 << 20
 # The work of reading, in bytes of plain text: for opening a file, and for each byte of markup.
@@ -43,8 +44,6 @@ def plan(
         return _plan_files(located, text_field, document, pretokenized or located.pretokenized)
     if pretokenized:
         raise LexmapError("a dump is not split into tokens; leave out --pretokenized")
-    from lexmap.sources.wikipedia.dump import plan_dump
-
     reading = articles or plan_dump(located.dumps)
     if document in ("section", "paragraph", "line"):
         shards = [DividedShard(shard, document) for shard in reading.shards]
@@ -72,7 +71,7 @@ def _plan_files(
     parts = []
     for file in located.files:
         with reporting(file, unreadable):
-            if file.path in dumps:
+            if dumps and (file.path in dumps or is_companion(file.path)):
                 continue
             if format_ := _format(file, text_field):
                 parts.append(Part(file, format_, document or "file"))

@@ -31,7 +31,8 @@ def read_pptx(file: SourceFile, findings: Findings) -> list[Block]:
         deck, parts = package.part(name), package.related(name, "slide")
         height = next((int(size.get("cy", 0)) for size in deck.iter("{*}sldSz")), 0)
         order = [parts[attribute(slide, "id")] for slide in deck.iterfind("{*}sldIdLst/{*}sldId")]
-        slides = [list(_slide_paragraphs(package, part, height)) for part in order]
+        # Notes often repeat their slide word for word.
+        slides = [dict.fromkeys(_slide_paragraphs(package, part, height)) for part in order]
     counts = footers.page_counts([paragraph.key for paragraph in slide] for slide in slides)
 
     def is_footer(paragraph: _Paragraph) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from lexmap.sources.chunks import head
+from lexmap.sources.chunks import head, with_line_feeds
 from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import Lines
@@ -46,7 +46,7 @@ def _own_unit(part: Part, pretokenized: bool) -> str:
 
 def _has_paragraphs(file: SourceFile, pretokenized: bool) -> bool:
     with suppress(UnreadableError, OSError):
-        start = head(file).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        start = with_line_feeds(head(file))
         lines = Lines(pa.array([start], pa.string()))
         return bool(lines.has_paragraphs[0] or (not pretokenized and are_wrapped(lines)[0]))
     return False

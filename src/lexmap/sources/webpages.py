@@ -25,9 +25,9 @@ def _names(text: str) -> frozenset[str]:
 
 
 _HEADINGS = _names("h1 h2 h3 h4 h5 h6")
-_INLINE = _names(
-    """a abbr acronym b bdi bdo big br cite code data del dfn em font i img ins kbd label mark nobr
-    q rb ruby s samp small span strike strong sub sup td th time tt u var wbr"""
+_BLOCKS = _HEADINGS | _names(
+    """address article aside blockquote body caption center dd details dir div dl dt fieldset
+    figcaption figure form header hgroup hr legend li main menu ol p pre section summary table tr ul"""
 )
 _UNSEEN = _names(
     """audio button canvas datalist dialog footer iframe math mjx-container nav noframes noscript
@@ -105,7 +105,7 @@ class _Collector:
                 f"its elements are nested over {MAX_DEPTH:,} deep; save it as text"
             )
         role = "unseen" if self._depths["unseen"] else self._role(tag, attributes)
-        if role != "unseen" and tag not in _INLINE:
+        if role != "unseen" and tag in _BLOCKS:
             self._flush()
         self._open.append(_Open(role, len(self.found), self._landmarks))
         self._depths[role] += 1
@@ -116,7 +116,7 @@ class _Collector:
 
     def end(self, tag: str) -> None:
         element = self._open.pop()
-        if element.role != "unseen" and tag not in _INLINE:
+        if element.role != "unseen" and tag in _BLOCKS:
             self._flush()
         self._depths[element.role] -= 1
         if element.role == "surrounding" and self._landmarks == element.landmarks:
@@ -139,12 +139,12 @@ class _Collector:
             names = f"{attributes.get('class', '')} {attributes.get('id', '')}".lower().split()
             if _is_unseen(tag, attributes):
                 return "unseen"
-            if attributes.get("role") == "main":
+            if attributes.get("role") == "main" and tag in _BLOCKS:
                 return "main"
             is_surrounding |= tag not in _HEADINGS and any(map(_SURROUNDING_CLASS.fullmatch, names))
         if tag in ("main", "article", "pre"):
             return tag
-        if tag in _INLINE:
+        if tag not in _BLOCKS:
             return "link" if tag == "a" and "href" in attributes else ""
         return "surrounding" if is_surrounding else "heading" if tag in _HEADINGS else ""
 

@@ -78,7 +78,9 @@ def _legacy_files(root: str, day: str) -> list[Remote]:
         jobs = json.loads(status)["jobs"]
         done = {name: job for name, job in jobs.items() if job.get("status") == "done"}
         articles = next((done[name] for name in _ARTICLE_JOBS if name in done), {})
-        return list(_job_files(f"{root}/{day}", articles))
+        files = [file for file in _job_files(f"{root}/{day}", articles) if ".xml" in file.name]
+        # This small file has the local names of namespaces and magic words.
+        return files and [*files, *_job_files(f"{root}/{day}", done.get("namespaces", {}))]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise LexmapError(f"{url} is not a dump's status; check --mirror") from None
 

@@ -4,14 +4,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lexmap.sources.lines import Lines, flags, offsets_of, recut
+from lexmap.sources.lines import Lines, among, offsets_of, recut
 
 BULLET = r"(?:[-*+–—•◦▪▫■□●○‣∙·▶►➢✓]\s|[•◦▪■●►]|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)]\s)"
 UNSPACED = "[\u0e00-\u0eff\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 
 _NEW_ITEM = rf"^(?:{BULLET}|[|#>]|[-=_*+]{{3}})"
 _SEPARATORS = pa.array(["\n", " ", ""])
-_WIDTHS = (20, 140)
+# In bytes, of which a letter may have three.
+_WIDTHS = (24, 220)
 
 
 def unwrap(lines: Lines) -> pa.Array:
@@ -19,12 +20,15 @@ def unwrap(lines: Lines) -> pa.Array:
     wrapped = are_wrapped(lines)
     if not wrapped.any():
         return lines.texts
-    starts_item = flags(pc.match_substring_regex(lines.trimmed, _NEW_ITEM))
+    seconds = lines.characters_at(offsets_of(lines.trimmed)[:-1] + 1)[0]
+    may_start_item = (~lines.starts_lower | among(seconds, ".)")) & ~lines.is_blank
+    starts_item = lines.match(_NEW_ITEM, only=may_start_item)
     is_full = lines.lengths >= 0.7 * lines.of_text(_widths(lines))
-    runs_on = ~lines.ends_sentence & lines.after(flags(pc.utf8_is_lower(lines.initials)))
+    runs_on = ~lines.ends_sentence & lines.after(lines.starts_lower)
     joins = _is_followed(lines) & ~lines.after(starts_item) & (is_full | runs_on)
     # Neither a hyphen nor a script without spaces has a space after it.
-    is_tight = flags(pc.match_substring_regex(lines.endings, rf"(?:\pL-|{UNSPACED})$"))
+    may_be_tight = (lines.finals == ord("-")) | (lines.finals >= ord("\u0e00"))
+    is_tight = lines.match(rf"(?:\pL-|{UNSPACED})$", only=may_be_tight)
     separators = _SEPARATORS.take(joins * (1 + is_tight))
     joined = pc.binary_join_element_wise(lines.trimmed, separators, "")
     return pc.if_else(wrapped, recut(joined, offsets_of(joined)[lines.firsts]), lines.texts)
@@ -36,21 +40,20 @@ def are_wrapped(lines: Lines) -> np.ndarray:
         return np.zeros(len(lines), bool)
     is_followed = _is_followed(lines)
     is_open = is_followed & ~lines.ends_sentence & (lines.lengths >= 12)
-    is_lower = flags(pc.utf8_is_lower(lines.initials))
-    is_punctuated = _share(lines, lines.ends_sentence, among=~lines.is_blank) >= 0.02
+    is_punctuated = _share(lines, lines.ends_sentence, of=~lines.is_blank) >= 0.02
 
     # Records are independent, whereas a wrapped sentence goes on in lower case.
     is_fresh = ~lines.is_blank & ~lines.before(is_followed & ~lines.ends_sentence)
-    lower_after_open = _share(lines, lines.after(is_lower), among=is_open)
-    runs_on = lower_after_open - _share(lines, is_lower, among=is_fresh) >= 0.4
+    lower_after_open = _share(lines, lines.after(lines.starts_lower), of=is_open)
+    runs_on = lower_after_open - _share(lines, lines.starts_lower, of=is_fresh) >= 0.4
 
     # Without capitals, only the even margin tells.
     widths = _widths(lines)
     is_even = np.abs(lines.lengths - lines.of_text(widths)) <= 0.15 * lines.of_text(widths)
-    has_margin = (_share(lines, is_even, among=is_followed) >= 0.75) & (lines.total(is_open) >= 3)
+    has_margin = (_share(lines, is_even, of=is_followed) >= 0.75) & (lines.total(is_open) >= 3)
     has_margin &= (widths >= _WIDTHS[0]) & (widths <= _WIDTHS[1])
 
-    open_share = _share(lines, is_open, among=is_followed)
+    open_share = _share(lines, is_open, of=is_followed)
     return is_punctuated & ((runs_on & (open_share >= 0.25)) | (has_margin & (open_share >= 0.5)))
 
 
@@ -64,5 +67,5 @@ def _widths(lines: Lines) -> np.ndarray:
     return lines.total(lengths**2) / np.maximum(lines.total(lengths), 1)
 
 
-def _share(lines: Lines, chosen: np.ndarray, *, among: np.ndarray) -> np.ndarray:
-    return lines.total(chosen & among) / np.maximum(lines.total(among), 1)
+def _share(lines: Lines, chosen: np.ndarray, *, of: np.ndarray) -> np.ndarray:
+    return lines.total(chosen & of) / np.maximum(lines.total(of), 1)

@@ -3,10 +3,13 @@
 import numpy as np
 
 THEMES = {
-    "kitchen": ["flour", "butter", "sugar", "oven", "dough", "bake", "whisk", "pastry", "crème", "recipe"],
-    "sky": ["planet", "orbit", "comet", "galaxy", "telescope", "moon", "nebula", "eclipse", "star", "gravity"],
-    "music": ["violin", "melody", "chord", "rhythm", "piano", "tempo", "chorus", "flute", "harmony", "concert"],
-    "sea": ["whale", "harbour", "anchor", "coral", "sailor", "wave", "tide", "lagoon", "dolphin", "vessel"],
+    theme: words.split()
+    for theme, words in {
+        "kitchen": "flour butter sugar oven dough bake whisk pastry crème recipe",
+        "sky": "planet orbit comet galaxy telescope moon nebula eclipse star gravity",
+        "music": "violin melody chord rhythm piano tempo chorus flute harmony concert",
+        "sea": "whale harbour anchor coral sailor wave tide lagoon dolphin vessel",
+    }.items()
 }
 TOPICS = {
     "Puff pastry": "kitchen",
@@ -18,7 +21,11 @@ TOPICS = {
     "Blue whale": "sea",
     "Spring tide": "sea",
 }
-THEME_OF = {word: theme for theme, words in THEMES.items() for word in words} | TOPICS
+THEME_OF = {
+    **{word: theme for theme, words in THEMES.items() for word in words},
+    **{word: theme for topic, theme in TOPICS.items() for word in topic.lower().split()},
+    **TOPICS,
+}
 FILLERS = ["the", "a", "of", "and", "with", "is", "in"]
 
 
@@ -27,7 +34,8 @@ def themed_texts(documents=80, sentences=12, seed=0):
     for number in range(documents):
         theme = list(THEMES)[number % len(THEMES)]
         phrases = [topic.lower() for topic, home in TOPICS.items() if home == theme]
-        choices = THEMES[theme] * 2 + FILLERS + phrases
+        strays = [word for words in THEMES.values() for word in words]
+        choices = (THEMES[theme] * 2 + FILLERS + phrases) * 12 + strays
         yield " ".join(
             " ".join(random.choice(choices, 9)).capitalize() + "." for _ in range(sentences)
         )

@@ -140,9 +140,9 @@ def test_offsets_go_past_32_bits():
 def test_merging_adds_a_share_of_a_threads_change():
     weights = aligned_zeros(7, 16)
     weights[:] = np.random.default_rng(0).normal(size=weights.shape)
-    before, shares = weights.copy(), np.array([0.5, 1.0])
-    merge_rows(weights.reshape(-1), 16, Rows(0, 3 * 16, 2), shares)
-    merged = before[:2] + shares[:, None] * (before[3:5] - before[5:7])
+    before = weights.copy()
+    merge_rows(weights.reshape(-1), 16, Rows(0, 3 * 16, 2), 0.25)
+    merged = before[:2] + 0.25 * (before[3:5] - before[5:7])
     np.testing.assert_allclose(weights, [*merged, before[2], *merged, *merged], atol=1e-6)
 
 

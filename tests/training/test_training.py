@@ -1,4 +1,5 @@
 import csv
+import itertools
 import math
 from collections import Counter
 
@@ -18,7 +19,7 @@ ITERATIVE = [{"method": m} for m in ("skipgram", "cbow", "fasttext", "glove")] +
 
 
 def plain_pairs(corpus, lexicon, window, offsets):
-    for start, stop in zip(offsets, offsets[1:], strict=False):
+    for start, stop in itertools.pairwise(offsets):
         words = [word for word in lexicon.word_of[corpus.tokens[start:stop]] if word >= 0]
         for i, word in enumerate(words):
             for j in range(max(i - window, 0), min(i + window + 1, len(words))):
@@ -162,16 +163,19 @@ def test_a_damaged_checkpoint_is_not_used(tmp_path):
 @pytest.mark.parametrize("method", ["skipgram", "cbow", "fasttext"])
 def test_going_on_adds_new_words_and_keeps_the_old(themed_corpus, method):
     first = lexmap.train(themed_corpus, method=method, dim=24)
-    music = [text.replace("violin", "cello") for text in list(themed_texts(seed=5))[2::4]]
-    second = lexmap.train(texts=music, from_=first)
+    texts = [
+        text.lower().replace("violin", "cello").replace("moon", "sun")
+        for text in themed_texts(seed=5)
+    ]
+    second = lexmap.train(texts=texts, from_=first)
 
-    assert set(second.vocabulary) == {*first.vocabulary, "cello"}
+    assert set(second.vocabulary) == {*first.vocabulary, "cello", "sun"}
     assert (second.dim, second.details["options"]["method"]) == (24, method)
     assert second.similar("cello", k=1, only="words")[0].key in THEMES["music"]
-    assert share_in_theme(second, THEMES["sky"], k=3, only="words") > 0.9
+    assert share_in_theme(second, THEMES["sea"], k=3, only="words") > 0.9
     np.testing.assert_array_equal(second.using("context")["moon"], first.using("context")["moon"])
     before, after = (dict(zip(m.vocabulary, m.counts, strict=True)) for m in (first, second))
-    assert after["flute"] == before["flute"] + " ".join(music).lower().count("flute")
+    assert after["flute"] == before["flute"] + " ".join(texts).count("flute")
     assert (np.diff(second.counts[: len(second.words)]) <= 0).all()
 
 

@@ -188,16 +188,16 @@ def _hand_back(bench: Bench, count: int, mean: int) -> None:
 
 
 @hot_kernel
-def merge_rows(weights: np.ndarray, width: int, rows: Rows, shares: np.ndarray) -> None:
+def merge_rows(weights: np.ndarray, width: int, rows: Rows, share: float) -> None:
     """Add a share of the change in a thread's own rows to the shared ones, and copy those back.
 
     What the own rows were at the last merge is kept right after them.
     """
-    for row in range(rows.hot):
-        for j in range(row * width, (row + 1) * width, LANES):
-            own, before = rows.own + j, rows.own + rows.hot * width + j
-            change = load(weights, own) - load(weights, before)
-            merged = load(weights, rows.shared + j) + change * splat(shares[row])
-            store(weights, rows.shared + j, merged)
-            store(weights, own, merged)
-            store(weights, before, merged)
+    size = rows.hot * width
+    for j in range(0, size, LANES):
+        own, before = rows.own + j, rows.own + size + j
+        change = load(weights, own) - load(weights, before)
+        merged = load(weights, rows.shared + j) + change * splat(share)
+        store(weights, rows.shared + j, merged)
+        store(weights, own, merged)
+        store(weights, before, merged)

@@ -25,7 +25,7 @@ def continued_options(keywords: Mapping[str, Any], start: Model) -> TrainOptions
     fixed: dict[str, Any] = {"dim": start.vectors.shape[1]}
     if start.subwords:
         fixed["ngrams"] = f"{start.subwords.shortest}-{start.subwords.longest}"
-    given = TrainOptions.of({"method": method, **keywords})
+    given = TrainOptions.of({"method": method, **keywords, "from_": "given"})
     if ("ngrams" in METHOD_OPTIONS[given.method]) != bool(start.subwords):
         raise LexmapError(
             f"--method {given.method} cannot go on from a {method} model; leave it out"
@@ -36,7 +36,7 @@ def continued_options(keywords: Mapping[str, Any], start: Model) -> TrainOptions
     if given.loss not in (None, earlier.get("loss")):
         earlier = {}
     kept = {n: earlier[n] for n in _KEPT_UNLESS_GIVEN if n in earlier and getattr(given, n) is None}
-    return replace(given, **kept, **fixed)
+    return replace(given, from_=None, **kept, **fixed)
 
 
 def widen(lexicon: Lexicon, size: int, start: Model) -> Lexicon:

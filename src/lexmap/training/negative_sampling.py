@@ -16,9 +16,9 @@ _CHUNK_TOKENS = 100_000
 _FEWEST_CHUNKS = 32
 _CHUNK_WORK = 2e9
 """Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
-_HOT_ROWS = 1000
-_CURVATURE = 0.05
-"""Roughly how far towards its best value one update at rate 1 takes a row."""
+_MOST_HOT_ROWS = 1000
+_HOT_USES = 1000
+"""A word that each thread meets this often in a run loses nothing by being averaged."""
 
 
 def training_windows(job: Job, work_per_token: int) -> Windows:
@@ -47,7 +47,7 @@ class NegativeSampling:
     """Threads share the weights without locks.
 
     They would fight over the cache lines of the commonest words, so each has its own copy of
-    those rows, and merges it after every chunk.
+    those hot rows, and merges it after every chunk.
     """
 
     unit = "tokens"
@@ -67,10 +67,10 @@ class NegativeSampling:
         self.threads = min(settings.threads, len(self.chunk_sizes))
         self.hopeless_loss = 1.25 * (1 + settings.negative) * math.log(2)
 
-        self._updates = self._updates_per_chunk(counts**noise_power)
         word_count = len(counts)
         input_count = input_count or word_count
-        self._hot = min(_HOT_ROWS, word_count) if self.threads > 1 else 0
+        uses = self._windows.kept_counts[:_MOST_HOT_ROWS] * settings.epochs / self.threads
+        self._hot = int(np.count_nonzero(uses >= _HOT_USES)) if self.threads > 1 else 0
         ring_size = 2 * settings.window + 1 if parts else 0
         self._rows_per_thread = 4 * self._hot + 2 * (1 + ring_size)
         shared_rows = input_count + word_count
@@ -89,10 +89,10 @@ class NegativeSampling:
             draw_targets(bench, run.words, self._noise, settings.negative, step.seed + 1)
             rates = step.first_rate, step.last_rate
             loss = learn_windows(bench, self._parts, self._is_cbow, *run, *rates)
-            self._merge(bench, step.first_rate)
+            self._merge(bench)
             return loss
 
-        self._merge(bench, settings.learning_rate)
+        self._merge(bench)
         return learn
 
     def _bench(self, thread: int) -> Bench:
@@ -116,19 +116,7 @@ class NegativeSampling:
             chosen=np.empty(max(2 * window, most_parts), np.int64),
         )
 
-    def _merge(self, bench: Bench, rate: float) -> None:
-        """Small changes add up. Those that each reach the row's best value must be averaged."""
-        for rows, updates in zip((bench.inputs, bench.contexts), self._updates, strict=True):
-            overshoot = updates[: rows.hot] * (rate * _CURVATURE * self.threads)
-            shares = 1 / np.clip(overshoot, 1, self.threads)
-            merge_rows(bench.weights, bench.width, rows, shares)
-
-    def _updates_per_chunk(self, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many changes each input row and each context row can expect from one chunk."""
-        settings = self._settings
-        uses = self._windows.kept_counts / len(self.chunk_sizes)
-        as_target = uses + settings.negative * uses.sum() * noise / noise.sum()
-        neighbours = settings.window + 1
-        if self._parts:
-            uses = np.bincount(self._parts.rows, np.repeat(uses, np.diff(self._parts.starts)))
-        return uses * neighbours, as_target * (1 if self._is_cbow else neighbours)
+    def _merge(self, bench: Bench) -> None:
+        # Each thread takes a hot row near its best value, so a sum of changes would overshoot.
+        for rows in (bench.inputs, bench.contexts):
+            merge_rows(bench.weights, bench.width, rows, 1 / self.threads)

@@ -69,7 +69,7 @@ def measure_grid(scratch, documents=460):
         lexmap("train", corpus, "-o", scratch / method, "--method", method, "--epochs", 1)
     arguments = [part for axis in GRID for part in ("--grid", axis)]
     arguments += [part for path in PAIRS for part in ("--pairs", path)]
-    run = lexmap("tune", corpus, "-o", scratch / "tuned", *arguments, "--epochs", 5, "--json")
+    run = lexmap("tune", corpus, "-o", scratch / "tuned", *arguments, "--json")
     trials = json.loads(run.out)["trials"]
     training = sum(trial["seconds"] for trial in trials)
     yield Figure(

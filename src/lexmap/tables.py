@@ -91,6 +91,8 @@ def as_text(cell: str) -> str:
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV or xlsx if the name says so, and otherwise TSV. None is an empty cell."""
     suffix = Path(path).suffix.lower()
+    if suffix in (".xls", ".ods"):
+        raise LexmapError(f"lexmap does not write {suffix} files; end the name in .xlsx or .csv")
     with writing(path) as stream:
         if suffix == ".xlsx":
             workbooks.write_sheet(stream, chain([header], rows))

@@ -1,5 +1,6 @@
 """The commands `eval` and `rate`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -89,8 +90,8 @@ def rate(
     )
 
 
-def show_interval(interval: tuple[float, float] | None) -> str | None:
-    return interval and f"{interval[0]:.3f} to {interval[1]:.3f}"
+def show_interval(interval: Sequence[float] | None) -> str | None:
+    return f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else None
 
 
 def _covered(score: "Coverage") -> str:

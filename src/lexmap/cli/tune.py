@@ -1,6 +1,6 @@
 """The command `tune`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -42,7 +42,9 @@ def tune(
         Any other option of `train`, or with `--prerequisites` of `hierarchy`, for every trial
         that has it.
     """
-    keywords = {"from_" if name == "from" else name: value for name, value in shared.items()}
+    keywords: dict[str, Any] = {
+        "from_" if name == "from" else name: value for name, value in shared.items()
+    }
     keywords |= {"fixed_window": True} if fixed_window else {}
     keywords |= objectives.keywords() | scoring.changed() | reading.changed()
     result = lexmap.tune(sources, out, grid=grid, force=force, **keywords)

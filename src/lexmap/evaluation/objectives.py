@@ -12,7 +12,7 @@ from lexmap.evaluation.groups import GroupExam
 from lexmap.evaluation.options import ScoreOptions
 from lexmap.evaluation.pairs import PairExam
 from lexmap.evaluation.questions import read_questions
-from lexmap.evaluation.sets import locate_set
+from lexmap.evaluation.sets import PUBLISHED, locate_set
 from lexmap.evaluation.sheets import read_sheet
 from lexmap.files import StrPath
 
@@ -39,7 +39,8 @@ def locate_sets(**sets: Sets) -> list[tuple[str, str, Path]]:
         for one in several if given is not None else ():
             if not isinstance(one, str | os.PathLike):
                 raise LexmapError(f"{kind} takes a file or a list of files; save them as a table")
-            listed.append((kind, os.fspath(one)))
+            is_one = os.path.exists(one) or kind not in PUBLISHED
+            listed += [(kind, part) for part in ([str(one)] if is_one else str(one).split(","))]
     listed = list(dict.fromkeys(listed))
     names = [Path(path).name for _, path in listed]
     return [

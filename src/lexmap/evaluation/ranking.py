@@ -23,13 +23,12 @@ class Paper:
     answers: np.ndarray
 
     @classmethod
-    def of(cls, exam: Exam, answers: Sequence[np.ndarray]) -> "Paper":
+    def of(cls, exam: Exam, answers: np.ndarray) -> "Paper":
         """From each model's answers to all items, with NaN for those that it does not cover."""
-        table = np.array(answers)
-        items = np.flatnonzero(~np.isnan(table).any(axis=0))
+        items = np.flatnonzero(~np.isnan(answers).any(axis=0))
         if len(items) < exam.fewest:
             raise LexmapError(exam.too_few("all the trials cover", len(items)))
-        return cls(exam, items, table[:, items])
+        return cls(exam, items, answers[:, items])
 
     def scores(self, weights: np.ndarray | None = None) -> np.ndarray:
         """A row for each model. A correlation that is undefined shows no skill, and counts as 0."""

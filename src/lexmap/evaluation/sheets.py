@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexmap import progress
 from lexmap.errors import LexmapError
 from lexmap.evaluation.layout import GAP, Layout, no_ratings, plain, read_layout
 from lexmap.files import StrPath
@@ -112,6 +113,8 @@ def _sort_columns(
             f"{path} has columns of numbers on different scales; "
             'put "rating" in the header of each that holds ratings'
         )
+    for at in sorted(columns.keys() - alike):
+        progress.warn(f"column {at + 1} of {path} is left out, as it is not on the ratings' scale")
     return None, alike
 
 

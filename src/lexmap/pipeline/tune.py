@@ -142,7 +142,8 @@ def _report(
     ranks = {key: rank for rank, key in enumerate(contest.ranked(), start=1)}
     trials = []
     for run in sorted(runs, key=lambda run: ranks.get(run.key, len(runs))):
-        outcome, measured = contest.outcomes[run.key], {}
+        outcome = contest.outcomes[run.key]
+        measured: dict[str, Any] = {}
         if not outcome.error:
             row = keys.index(run.key)
             measured = {

@@ -14,10 +14,11 @@ from lexmap.pipeline.tuning.grid import HIERARCHIES, MODELS
 from lexmap.storage.store import digest
 
 _MEASURES = {
-    "pairs": "Spearman",
-    "analogies": "accuracy",
-    "groups": "same-group share",
-    "prerequisites": "MAP",
+    "pairs": "Spearman on {}",
+    "analogies": "accuracy on {}",
+    "groups": "same-group share on {}",
+    "clusters": "{}",
+    "prerequisites": "MAP on {}",
 }
 
 
@@ -60,9 +61,9 @@ class Objective:
 
 
 def describe_measure(exams: list[Exam]) -> str:
-    """Such as `Spearman on ws353`."""
-    parts = [
-        exam.name if exam.kind == "clusters" else f"{_MEASURES[exam.kind]} on {exam.name}"
-        for exam in exams
-    ]
-    return parts[0] if len(parts) == 1 else "mean of " + ", ".join(parts)
+    """Such as `Spearman on ws353, men and accuracy on google`."""
+    names: dict[str, list[str]] = {}
+    for exam in exams:
+        names.setdefault(exam.kind, []).append(exam.name)
+    measures = " and ".join(_MEASURES[kind].format(", ".join(names[kind])) for kind in names)
+    return f"mean {measures}" if len(exams) > 1 else measures

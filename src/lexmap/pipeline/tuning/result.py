@@ -85,7 +85,8 @@ def write_trials(trials: list[Trial], path: Path) -> None:
     rows = []
     for trial in trials:
         options = [trial.options.get(name) for name in names]
-        numbers = [trial.score, *(trial.interval or [None, None]), *map(trial.scores.get, sets)]
+        low, high = trial.interval or (None, None)
+        numbers = [trial.score, low, high, *map(trial.scores.get, sets)]
         numbers += [trial.coverage, trial.seconds]
         rows.append(
             [

@@ -4,8 +4,8 @@ import dataclasses
 import json
 import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -78,6 +78,9 @@ class Contest:
         self._runs, self._scheduler = {run.key: run for run in runs}, scheduler
         self.exams = runs[0].exams
         self.outcomes: dict[str, Outcome] = {}
+        self._leaders: list[str] = []
+        # For each exam's items: NaN if some trial does not cover it, and otherwise zero.
+        self._gaps = [np.zeros(1) for _ in self.exams]
 
     def adopt(self, earlier: Path, winner: str) -> None:
         """Take over what an earlier grid, stored in this folder, shares with this one."""
@@ -90,43 +93,65 @@ class Contest:
 
     def run(self) -> Run:
         """Run the trials that have no record yet, and give the winner, whose result is kept."""
-        runs = self._runs.values()
-        self.outcomes = {run.key: Outcome.read(run.record) for run in runs if run.record.exists()}
+        for run in self._runs.values():
+            if run.record.exists():
+                self._enter(run, Outcome.read(run.record))
         if self.outcomes:
-            progress.note(f"{len(self.outcomes)} of {len(runs)} trials are already done")
-        waiting = [run for run in runs if run.key not in self.outcomes]
-        for run in self._attempt(waiting, self._announcer(len(waiting))):
-            if not self.outcomes[run.key].error:
-                with suppress(LexmapError):  # Too few common items matter only at the end.
-                    for key in self.ranked()[_KEPT:]:
-                        shutil.rmtree(self._runs[key].kept, ignore_errors=True)
+            progress.note(f"{len(self.outcomes)} of {len(self._runs)} trials are already done")
+        waiting = [run for key, run in self._runs.items() if key not in self.outcomes]
+        announce = self._announcer(len(waiting))
+        with self._attempting(waiting) as outcomes:
+            for run, outcome in zip(waiting, outcomes, strict=True):
+                self._enter(run, outcome)
+                announce(run, outcome)
+                self._discard_losers()
         while not _is_kept(winner := self._runs[self.ranked()[0]]):
             progress.note(f"training {winner.label} again, as it leads and was not kept")
-            list(self._attempt([winner], lambda run, outcome: None))
+            with self._attempting([winner]) as outcomes:
+                self._enter(winner, next(outcomes))
+            if not self.outcomes[winner.key].error and not _is_kept(winner):
+                raise LexmapError(
+                    f"the workers do not share {winner.scratch}; put -o on a shared file system"
+                )
         return winner
 
-    def papers(self) -> tuple[list[str], list[Paper]]:
-        """The keys of the trials that worked, in the grid's order, and their answers."""
-        done = [key for key in self._runs if key in self.outcomes]
-        keys = [key for key in done if not self.outcomes[key].error]
-        if not keys:
+    def papers(self, keys: Iterable[str] | None = None) -> tuple[list[str], list[Paper]]:
+        """The trials that worked, and their answers to the items that all trials so far cover."""
+        done = list(keys or self._runs)
+        worked = [key for key in done if not self.outcomes[key].error]
+        if not worked:
             raise LexmapError(f"every trial failed; the first said: {self.outcomes[done[0]].error}")
-        answers = zip(*(self.outcomes[key].answers for key in keys), strict=True)
-        return keys, list(map(Paper.of, self.exams, answers))
+        by_exam = zip(*(self.outcomes[key].answers for key in worked), strict=True)
+        return worked, [
+            Paper.of(exam, np.array(answers) + gaps)
+            for exam, answers, gaps in zip(self.exams, by_exam, self._gaps, strict=True)
+        ]
 
-    def ranked(self) -> list[str]:
-        keys, papers = self.papers()
-        return [keys[number] for number in np.argsort(-mean_scores(papers), kind="stable")]
+    def ranked(self, keys: Iterable[str] | None = None) -> list[str]:
+        worked, papers = self.papers(keys)
+        return [worked[number] for number in np.argsort(-mean_scores(papers), kind="stable")]
 
-    def _attempt(self, runs: list[Run], tell: Callable[[Run, Outcome], None]) -> Iterator[Run]:
+    def _attempting(self, runs: list[Run]) -> AbstractContextManager[Iterator[Outcome]]:
         if self._scheduler is not None:
             runs = list(map(_for_cluster, runs))
         # Here, trials take turns, since each of them can use every core.
-        with ordered_map(attempt, runs, workers=1, scheduler=self._scheduler) as outcomes:
-            for run, outcome in zip(runs, outcomes, strict=True):
-                self.outcomes[run.key] = outcome
-                tell(run, outcome)
-                yield run
+        return ordered_map(attempt, runs, workers=1, scheduler=self._scheduler)
+
+    def _enter(self, run: Run, outcome: Outcome) -> None:
+        self.outcomes[run.key] = outcome
+        if not outcome.error:
+            self._gaps = [
+                gaps + 0 * new for gaps, new in zip(self._gaps, outcome.answers, strict=True)
+            ]
+            if run.kept.exists():
+                self._leaders.append(run.key)
+
+    def _discard_losers(self) -> None:
+        if len(self._leaders) > _KEPT:
+            with suppress(LexmapError):  # Too few common items are reported at the end.
+                self._leaders = self.ranked(self._leaders)
+            while len(self._leaders) > _KEPT:
+                shutil.rmtree(self._runs[self._leaders.pop()].kept, ignore_errors=True)
 
     def _announcer(self, count: int) -> Callable[[Run, Outcome], None]:
         began, before = time.monotonic(), len(self.outcomes)
@@ -136,7 +161,7 @@ class Contest:
             if outcome.error:
                 progress.warn(f"{title}, failed: {outcome.error}")
                 return
-            papers = map(Paper.of, run.exams, ([answers] for answers in outcome.answers))
+            papers = map(Paper.of, run.exams, (answers[None] for answers in outcome.answers))
             done = len(self.outcomes) - before
             left = timedelta(seconds=round((time.monotonic() - began) / done * (count - done)))
             progress.note(f"{title}: {mean_scores(papers)[0]:.3f}; {left} left")

@@ -27,6 +27,7 @@ class Run:
     total_peak_mb: float
     """The same for all its processes together."""
     out: str
+    err: str
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,11 @@ def timed(*command, env=None):
             time.sleep(min(0.1, 0.005 + (time.perf_counter() - began) / 200))
         seconds = time.perf_counter() - began
         out.seek(0), err.seek(0)
+        printed = out.read().decode(), err.read().decode()
         if process.returncode:
-            raise RuntimeError(f"{command} failed:\n{err.read().decode()[-2000:]}")
+            raise RuntimeError(f"{command} failed:\n{printed[1][-2000:]}")
         cpu_seconds = sum(os.times()[2:4]) - sum(before[2:4])
-        return Run(seconds, cpu_seconds, peak / 1e6, total_peak / 1e6, out.read().decode())
+        return Run(seconds, cpu_seconds, peak / 1e6, total_peak / 1e6, *printed)
 
 
 def lexmap(*arguments, env=None):

@@ -11,7 +11,8 @@ from lexmap.pipeline.export import Format
 
 Thing = Annotated[str, Parameter(help="A corpus, model, hierarchy, build folder or vector file.")]
 
-_LONGEST_LIST = 200
+_MOST_ROWS = 20
+_LONGEST_LIST = 20
 
 
 def info(
@@ -77,7 +78,9 @@ def _print_description(description: Mapping[str, Any]) -> None:
         print(f"{_label(name)}:")
         if isinstance(value[0], Mapping):
             rows = [[_cell(column, cell) for column, cell in row.items()] for row in value]
-            print_table([_label(column) for column in value[0]], rows)
+            print_table([_label(column) for column in value[0]], rows[:_MOST_ROWS])
+            if len(rows) > _MOST_ROWS:
+                print(f"and {len(rows) - _MOST_ROWS:,} more, which --json lists")
         else:
             print_table(None, [(number, _inline(row)) for number, row in enumerate(value, 1)])
 

@@ -49,7 +49,7 @@ def train(
     refuse_unknown(keywords, TrainOptions.names() + CorpusOptions.names())
     start = load_model(from_) if from_ is not None else None
     options = continued_options(keywords, start) if start else TrainOptions.of(keywords)
-    inputs, get_corpus = _plan_corpus(corpus, texts, CorpusOptions.of(keywords), start)
+    inputs, get_corpus = plan_corpus(corpus, texts, CorpusOptions.of(keywords), start)
     recipe = {"inputs": digest([inputs, start and start.identity]), **options.changed()}
 
     def learn(scratch: Path, checkpoints: Path | None) -> Model:
@@ -89,7 +89,7 @@ def _run(job: Job, recipe: Mapping[str, Any]) -> Model:
     return carry_over(model, job.start) if job.start else model
 
 
-def _plan_corpus(
+def plan_corpus(
     source: Any, texts: Any, options: CorpusOptions, start: Model | None
 ) -> tuple[Any, Callable[[Path | None], Corpus]]:
     """What identifies the text, and how to get its corpus. Files are read only when needed."""
@@ -103,6 +103,7 @@ def _plan_corpus(
     if _is_stored(source):
         source = Corpus(open_folder(source, "corpus"))
     if isinstance(source, Corpus):
+        given = {name: given[name] for name in given.keys() - {"workers", "scheduler"}}
         if late := given.keys() - set(ANALYSIS_OPTIONS):
             raise LexmapError(
                 f"{flag(min(late))} applies when text is read, and this corpus is already built; "

@@ -14,11 +14,20 @@ FILE_KEYS = 400_000
 MATRIX_KEYS = 2603
 
 GENSIM_EACH = """
-import json, sys
+import json, sys, time
 from gensim.models import KeyedVectors
 vectors = KeyedVectors.load(sys.argv[1], mmap="r")
 keys = open(sys.argv[2]).read().split()
-print(json.dumps([[key for key, _ in vectors.most_similar(key)] for key in keys]))
+began = time.perf_counter()
+found = [[key for key, _ in vectors.most_similar(key)] for key in keys]
+print(json.dumps([time.perf_counter() - began, found]))
+"""
+LEXMAP_EACH = """
+import sys, time, lexmap
+model, keys = lexmap.load(sys.argv[1]), open(sys.argv[2]).read().split()
+began = time.perf_counter()
+model.similar_each(keys)
+print(time.perf_counter() - began)
 """
 GENSIM_LOAD = """
 import sys
@@ -95,8 +104,12 @@ def measure_each(scratch):
         ours = best_of(3, lambda: lexmap("similar", model, "--each", keys, "--json"))  # noqa: B023
         theirs = python(GENSIM_EACH, for_gensim(size, scratch / "vectors.kv"), keys)
         yield speed_up(f"1,000 keys among {size:,}, times gensim", ours, theirs, "gensim", 5)
+        loop_seconds, expected = json.loads(theirs.out)
+        seconds = float(python(LEXMAP_EACH, model, keys).out)
+        note = f"{seconds:.2f} s; gensim {loop_seconds:.2f} s"
+        yield Figure("The same in Python, once loaded", loop_seconds / seconds, 5, note=note)
         found = [{n["key"] for n in entry["neighbours"]} for entry in json.loads(ours.out)]
-        agreed = np.mean([a == set(b) for a, b in zip(found, json.loads(theirs.out), strict=True)])
+        agreed = np.mean([a == set(b) for a, b in zip(found, expected, strict=True)])
         yield Figure("Share of those with gensim's ten neighbours", agreed, at_least=0.995)
 
 

@@ -17,8 +17,9 @@ from lexmap.model.model import Model, Neighbour, Space
 ModelPath = Annotated[
     Path, Parameter(help="A model, a `build` folder, or a word2vec, GloVe or fastText file.")
 ]
+Key = Annotated[str, Parameter(help="A word or topic.")]
 Count = Annotated[int, Parameter(name="-k", help="How many keys to list.")]
-Only = Annotated[Literal["topics", "words"] | None, Parameter(help="List keys of one kind.")]
+Only = Annotated[Literal["topics", "words"] | None, Parameter(help="Keep to one kind of key.")]
 Vectors = Annotated[Space | None, Parameter(help="Which vectors to use, if not the model's own.")]
 
 _EXPLAINED = 5
@@ -56,7 +57,7 @@ def similar(
 
 
 def similarity(
-    model: ModelPath, a: str, b: str, /, *, vectors: Vectors = None, as_json: AsJson = False
+    model: ModelPath, a: Key, b: Key, /, *, vectors: Vectors = None, as_json: AsJson = False
 ) -> None:
     loaded = load_model(model, vectors)
     score = loaded.similarity(a, b)
@@ -64,14 +65,14 @@ def similarity(
     if as_json:
         print_json(score)
     else:
-        print(f"{score:.4f}")
+        print(f"{score:.6f}")
 
 
 def analogy(
     model: ModelPath,
-    a: str,
-    b: str,
-    c: str,
+    a: Key,
+    b: Key,
+    c: Key,
     /,
     *,
     k: Count = 10,

@@ -40,7 +40,9 @@ class Keys:
     def find(self, query: str, only: Only = None) -> int | None:
         """The row that a query means, among all keys or those of one kind."""
         if not isinstance(query, str):
-            raise LexmapError(f"a key must be text, not {query!r}; pass each key by itself")
+            raise LexmapError(
+                f"a key must be a str, not {type(query).__name__}; pass each by itself"
+            )
         if only != "words" and query in self._topic_rows:
             return self._topic_rows[query]
         if only != "topics" and (row := self._word(query)) is not None:
@@ -76,7 +78,7 @@ class Keys:
         if spelling and not self._analyser.keeps(spelling):
             option = "--stopwords" if self._analyser.is_stopword(spelling) else "--min-length"
             return f"{query!r} was left out by {option}; build the corpus without it to keep it"
-        if close := self._close(query):
+        if close := self.close(query):
             return f"{query!r} is not in the model; did you mean {_choices(close)}?"
         if len(query.split()) > 1:
             remedy = "to add words up, give each as a key of its own"
@@ -85,6 +87,25 @@ class Keys:
         else:
             remedy = "check its spelling, or train with a lower --min-count"
         return f"{query!r} is not in the model; {remedy}"
+
+    def close(self, query: str) -> list[str]:
+        """Up to three keys that are spelled nearly like the query."""
+        from rapidfuzz import distance, process
+
+        # A topic is also compared without its qualifier, so that `work` finds `Work (physics)`.
+        names = [(alias, row) for alias, rows in self._aliases.items() for row in rows]
+        for title, rows in self._titles.items():
+            names += [(form, row) for form in (title, _QUALIFIER.sub("", title)) for row in rows]
+
+        def closest(text: str, choices: Sequence[str]) -> list[tuple[str, float, int]]:
+            scorer = distance.OSA.normalized_similarity
+            return process.extract(text, choices, scorer=scorer, limit=6, score_cutoff=0.6)
+
+        (name,) = self._plain([query])
+        titles = [title for title, _ in names]
+        ranked = [(-score, row) for _, score, row in closest(self.spelling(query), self._words)]
+        ranked += [(-score, names[place][1]) for _, score, place in closest(name, titles)]
+        return list(dict.fromkeys(self.names(row for _, row in sorted(ranked))))[:3]
 
     def _marked(self, word: str) -> str:
         while word in self._topic_rows:
@@ -130,24 +151,6 @@ class Keys:
             if form in self._aliases and (query.isupper() or self._analyser.keeps(name)):
                 return self._aliases[form]
         return []
-
-    def _close(self, query: str) -> list[str]:
-        from rapidfuzz import distance, process
-
-        # A topic is also compared without its qualifier, so that `work` finds `Work (physics)`.
-        names = [(alias, row) for alias, rows in self._aliases.items() for row in rows]
-        for title, rows in self._titles.items():
-            names += [(form, row) for form in (title, _QUALIFIER.sub("", title)) for row in rows]
-
-        def closest(text: str, choices: Sequence[str]) -> list[tuple[str, float, int]]:
-            scorer = distance.OSA.normalized_similarity
-            return process.extract(text, choices, scorer=scorer, limit=6, score_cutoff=0.6)
-
-        (name,) = self._plain([query])
-        titles = [title for title, _ in names]
-        ranked = [(-score, row) for _, score, row in closest(self.spelling(query), self._words)]
-        ranked += [(-score, names[place][1]) for _, score, place in closest(name, titles)]
-        return list(dict.fromkeys(self.names(row for _, row in sorted(ranked))))[:3]
 
     @cached_property
     def _word_rows(self) -> dict[str, int]:

@@ -6,10 +6,8 @@ from pathlib import Path
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.model.model import Model
-from lexmap.model.subwords import Subwords
+from lexmap.model.stored import read_fields
 from lexmap.storage.folder import Folder, open_folder
-from lexmap.text.analyser import Analyser
-from lexmap.topics.topic import Topic
 
 
 def load_model(source: StrPath | Model, vectors: str | None = None) -> Model:
@@ -28,7 +26,7 @@ def load_model(source: StrPath | Model, vectors: str | None = None) -> Model:
 def open_model(folder: Folder) -> Model:
     """The model that `Model.write` stored."""
     try:
-        model = _assemble(folder)
+        model = Model(**read_fields(folder))
         rows = {len(model.counts), *map(len, model.spaces.values())}
         shapes = {space.shape for space in model.spaces.values()}
         if rows != {len(model)} or shapes != {(len(model), model.dim)}:
@@ -36,28 +34,3 @@ def open_model(folder: Folder) -> Model:
     except (KeyError, TypeError, IndexError) as error:
         raise folder.damaged("its files do not fit together") from error
     return model
-
-
-def _assemble(folder: Folder) -> Model:
-    details = dict(folder.details)
-    layout = details.pop("layout")
-    words, counts = folder.json("words.json"), folder.array("counts.npy")
-    topics = [Topic.from_json(fields) for fields in folder.json("topics.json")]
-    placed = len(counts) - len(words)
-    subwords = None
-    if "ngrams" in layout:
-        shortest, longest, bucket_count = layout["ngrams"]
-        buckets, rows = folder.array("ngram-buckets.npy"), folder.array("ngrams.npy")
-        subwords = Subwords(shortest, longest, bucket_count, buckets, rows)
-    return Model(
-        words=words,
-        counts=counts,
-        spaces={name: folder.array(f"{name}.npy") for name in layout["spaces"]},
-        space=layout["space"],
-        topics=topics[:placed],
-        missing_topics=topics[placed:],
-        analyser=Analyser.from_json(folder.json("analyser.json")),
-        subwords=subwords,
-        recipe=folder.recipe,
-        details=details,
-    )

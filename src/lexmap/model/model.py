@@ -15,6 +15,7 @@ from lexmap.files import StrPath
 from lexmap.model.centre import centre_of
 from lexmap.model.keys import Keys, Only
 from lexmap.model.nearest import inverse_norms, nearest, unit
+from lexmap.model.stored import write_files
 from lexmap.model.subwords import Subwords
 from lexmap.storage.store import Draft, digest, store
 from lexmap.text.analyser import Analyser
@@ -197,7 +198,7 @@ class Model:
         """A vector for each key, unseen ones included, and whether it has one; if not, zeros."""
         rows = self.rows(keys, only)
         vectors, found = self.vectors[rows], rows >= 0
-        if len(unseen := np.flatnonzero(~found)):
+        if unseen := np.flatnonzero(~found).tolist():
             vectors[unseen] = 0 if only == "topics" else self._compose([keys[n] for n in unseen])
             found[unseen] = vectors[unseen].any(axis=1)
         return vectors, found
@@ -265,23 +266,12 @@ class Model:
 
     def write(self, draft: Draft) -> dict[str, Any]:
         """Write the files that `loading.open_model` reads, and return the folder's details."""
-        draft.save_json("words.json", list(self.words))
-        draft.save_json("analyser.json", self.analyser.to_json())
-        draft.save_json("topics.json", [t.to_json() for t in (*self.topics, *self.missing_topics)])
-        draft.save_array("counts.npy", np.asarray(self.counts, np.int64))
-        for name, rows in self.spaces.items():
-            draft.save_array(f"{name}.npy", np.ascontiguousarray(rows))
-        layout: dict[str, Any] = {"space": self.space, "spaces": list(self.spaces)}
-        if subwords := self.subwords:
-            layout["ngrams"] = [subwords.shortest, subwords.longest, subwords.bucket_count]
-            draft.save_array("ngram-buckets.npy", subwords.buckets)
-            draft.save_array("ngrams.npy", subwords.rows)
-        return {**self.details, "layout": layout}
+        return write_files(self, draft)
 
     def _required(self, keys: Sequence[str]) -> np.ndarray:
         vectors, found = self.lookup(keys)
         if not found.all():
-            raise UnknownKeyError(self.explain(keys[found.argmin()]))
+            raise UnknownKeyError(self.explain(keys[int(found.argmin())]))
         return vectors
 
     def _compose(self, texts: Sequence[str]) -> np.ndarray:

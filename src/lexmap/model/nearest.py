@@ -72,16 +72,15 @@ def _search(
         found.append((owners, columns + start, tile.ravel()[hits]))
         waiting += len(hits)
         if waiting > 2 * count * k or start + width >= len(vectors):
-            owners, rows, scores = _best(*map(np.concatenate, zip(*found, strict=True)), k)
+            owners, rows, scores = _best(found, k)
             found, waiting = [(owners, rows, scores)], len(rows)
             bar = scores[k - 1 :: k, None]
     return rows.reshape(count, k), scores.reshape(count, k)
 
 
-def _best(
-    owners: np.ndarray, rows: np.ndarray, scores: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each owner's k best, in order. Of equal scores, the earlier row wins."""
+def _best(found: list[tuple[np.ndarray, ...]], k: int) -> tuple[np.ndarray, ...]:
+    """Of owners, rows and scores, each owner's k best, in order. A tie goes to the earlier row."""
+    owners, rows, scores = map(np.concatenate, zip(*found, strict=True))
     # Cosines span less than 4, so this one key sorts by owner and then by score.
     order = np.argsort(owners * 4.0 - scores, kind="stable")
     sizes = np.bincount(owners)

@@ -1,6 +1,7 @@
 """Latent Dirichlet allocation: a word's vector says which themes it belongs to."""
 
 import warnings
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -55,7 +56,7 @@ def _add_passages(sampler: tomotopy.LDAModel, job: Job) -> None:
             task.advance(end - start)
 
 
-def _top_words(scores: np.ndarray, words: list[str]) -> list[list[str]]:
+def _top_words(scores: np.ndarray, words: Sequence[str]) -> list[list[str]]:
     """For each theme, the words that are both common in it and particular to it."""
     best = np.argsort(-scores.T, axis=1, kind="stable")[:, :_TOP_WORDS]
     return [[words[word] for word in theme] for theme in best.tolist()]

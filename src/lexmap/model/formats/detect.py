@@ -4,16 +4,19 @@ import codecs
 import io
 import mmap
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from lexmap import progress
 from lexmap.errors import LexmapError
-from lexmap.files import open_binary, read_text
+from lexmap.files import compression_of, open_binary, read_text
 from lexmap.model.formats import fasttext, text, word2vec
 from lexmap.model.formats.common import DamageError, assemble, check_count
 from lexmap.model.model import Model
 
 _HEAD_BYTES = 1 << 20
+_LONG_READ = 100 << 20
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*(?:\n|\Z)")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _REFUSED = {
@@ -40,12 +43,12 @@ def _read(path: Path) -> Model:
         if head.startswith(signatures):
             raise LexmapError(f"{path} is {kind}")
     if fasttext.is_fasttext(head):
-        return fasttext.read(path, _content(path, head))
+        return fasttext.read(path, _content(path))
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return _read_resaved(path)
     if (header := _HEADER.match(head)) and _is_binary(head[header.end() :], int(header[2])):
         count, dim = map(int, header.groups())
-        keys, vectors = word2vec.read_rows(_content(path, head), header.end(), count, dim)
+        keys, vectors = word2vec.read_rows(_content(path), header.end(), count, dim)
         return assemble(path, "word2vec", keys, {"input": vectors})
     if b"\r" in _first_row(head).rstrip() and not _CONTROL_BYTE.search(head):
         return _read_resaved(path)
@@ -81,7 +84,12 @@ def _read_text(path: Path, stream: BinaryIO, head: bytes) -> Model:
     if (found := len(row.split()) - 1) < dim:
         raise DamageError(f"its first key has {found} numbers, but its header says {dim:,}")
     lines_before = stream.read(start).count(b"\n")
-    keys, vectors = text.read_rows(stream, text.Layout.of(row, dim), lines_before)
+    size = path.stat().st_size
+    expected = int(header[1]) if header else size // len(row)
+    with (
+        progress.track("reading", expected, "keys") if size > _LONG_READ else nullcontext() as task
+    ):
+        keys, vectors = text.read_rows(stream, text.Layout.of(row, dim), lines_before, task)
     if header:
         check_count(len(keys), int(header[1]))
     return assemble(path, "word2vec-text" if header else "glove", keys, {"input": vectors})
@@ -91,10 +99,10 @@ def _first_row(rows: bytes) -> bytes:
     return rows.lstrip().partition(b"\n")[0]
 
 
-def _content(path: Path, head: bytes) -> bytes | mmap.mmap:
+def _content(path: Path) -> bytes | mmap.mmap:
     """All of a file: mapped, unless it is compressed."""
     with path.open("rb") as raw:
-        if raw.read(len(head)) == head:
+        if not compression_of(raw.read(6)):
             return mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
     with open_binary(path) as stream:
         return stream.read()

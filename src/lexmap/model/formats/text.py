@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from lexmap.model.formats.common import DamageError
+from lexmap.progress import Task
 
 Rows: TypeAlias = tuple[list[bytes], np.ndarray]
 
@@ -43,7 +44,9 @@ def count_numbers(line: bytes) -> int:
     )
 
 
-def read_rows(stream: BinaryIO, layout: Layout, lines_before: int) -> Rows:
+def read_rows(
+    stream: BinaryIO, layout: Layout, lines_before: int, task: Task | None = None
+) -> Rows:
     keys: list[bytes] = []
     vectors = [np.empty((0, layout.dim), np.float32)]
     try:
@@ -51,6 +54,8 @@ def read_rows(stream: BinaryIO, layout: Layout, lines_before: int) -> Rows:
             keys += block_keys
             vectors.append(block_vectors)
             lines_before += line_count
+            if task:
+                task.advance(len(block_keys))
     except _LineError as error:
         number, cause = error.args
         raise DamageError(f"line {lines_before + number:,} {cause}") from None

@@ -95,7 +95,16 @@ def test_a_bad_grid_is_refused(grid, cause):
 def test_the_command_ranks_survives_a_failure_and_keeps_the_best(cli, inputs, tmp_path):
     out, pairs = tmp_path / "tuned", inputs / "pairs.csv"
     command = ["tune", inputs / "corpus", "-o", out, "--pairs", pairs, "--sample", "0"]
-    command += ["--dim", "8", "--threads", "1", "--grid", "learning-rate=1e-9,0.05,0.06"]
+    command += [
+        "--dim",
+        "8",
+        "--max-vocab",
+        "99",
+        "--threads",
+        "1",
+        "--grid",
+        "learning-rate=1e-9,0.05,0.06",
+    ]
     command += ["--grid", "min-count=1,99999"]
     result = cli(*command, "--json").json
     ranked = result["trials"]

@@ -119,7 +119,8 @@ def _show_agreement(sheets: list["Agreement"]) -> None:
     for sheet in sheets:
         everyone = f"{len(sheet.raters)} raters on {sheet.pairs:,} pairs"
         rows.append([sheet.set, everyone, sheet.spearman, sheet.alpha])
-        rows += [["", f"{name} with the rest", rho, None] for name, rho in sheet.raters.items()]
+        if len(sheet.raters) > 2:
+            rows += [["", f"{name} with the rest", r, None] for name, r in sheet.raters.items()]
     print_table(["agreement", "between", "Spearman", "alpha"], rows)
 
 

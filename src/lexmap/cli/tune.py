@@ -10,6 +10,9 @@ from lexmap.cli.common import FLAT, AsJson, Force, Out, print_json, print_table
 from lexmap.cli.evaluation import Objectives, show_interval
 from lexmap.corpus.options import CorpusOptions
 from lexmap.evaluation.options import ScoreOptions
+from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.options import refuse_unknown
+from lexmap.training.options import TrainOptions
 
 if TYPE_CHECKING:
     from lexmap.pipeline.tuning.result import Trial, Tuning
@@ -42,9 +45,8 @@ def tune(
         Any other option of `train`, or with `--prerequisites` of `hierarchy`, for every trial
         that has it.
     """
-    keywords: dict[str, Any] = {
-        "from_" if name == "from" else name: value for name, value in shared.items()
-    }
+    keywords: dict[str, Any] = {_keyword(name): value for name, value in shared.items()}
+    refuse_unknown(keywords, [*TrainOptions.names(), *HierarchyOptions.names(), "model"])
     keywords |= {"fixed_window": True} if fixed_window else {}
     keywords |= objectives.keywords() | scoring.changed() | reading.changed()
     result = lexmap.tune(sources, out, grid=grid, force=force, **keywords)
@@ -54,6 +56,11 @@ def tune(
         _show_trials(result.trials)
         _show_cross(result.trials)
         _show_verdict(result)
+
+
+def _keyword(option: str) -> str:
+    """`--hierarchy-dim`, as `build` spells it, is taken too."""
+    return "from_" if option == "from" else option.removeprefix("hierarchy-").replace("-", "_")
 
 
 def _show_trials(trials: list["Trial"]) -> None:

@@ -105,7 +105,7 @@ def _labelled(things: Iterable[Any]) -> dict[str, Any]:
 def _sit(exams: list[Exam], models: dict[str, Any], result: Evaluation) -> None:
     covers = [{label: exam.covered(model) for label, model in models.items()} for exam in exams]
     commons = [np.flatnonzero(np.all(list(covered.values()), axis=0)) for covered in covers]
-    who = f"{next(iter(models))} covers" if len(models) == 1 else "together they cover"
+    who = f"{next(iter(models))} covers" if len(models) == 1 else "the ones compared all cover"
     for exam, covered, items in zip(exams, covers, commons, strict=True):
         if len(items) < exam.fewest:
             problem = exam.too_few(who, len(items))

@@ -11,7 +11,7 @@ from lexmap.corpus.options import CorpusOptions
 from lexmap.errors import LexmapError
 from lexmap.model.model import Model
 from lexmap.storage.store import digest
-from lexmap.training.train import _plan_corpus as plan_corpus
+from lexmap.training.train import plan_corpus as plan_corpus
 
 
 class Corpora:

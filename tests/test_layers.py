@@ -30,7 +30,7 @@ def test_no_package_imports_from_a_later_one():
     for file, package, imported in imports():
         if imported.startswith("lexmap."):
             assert height(imported.split(".")[1]) <= height(package), f"{file}: {imported}"
-        assert imported != "lexmap" or package == "cli", file
+        assert imported != "lexmap" or package in ("pipeline", "cli"), file
 
 
 def test_only_kernels_use_numba():

@@ -8,6 +8,10 @@ class LexmapError(Exception):
     """Bad input. The message is one line that gives the cause and the remedy."""
 
 
+class StoppedError(LexmapError):
+    """Work was cut short through no fault of its input, so running it again goes on from there."""
+
+
 class UnknownKeyError(LexmapError, KeyError):
     """A word or topic that a model or hierarchy does not have."""
 

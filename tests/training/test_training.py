@@ -120,7 +120,7 @@ def test_any_dimension_window_and_number_of_negatives(themed_corpus, shape):
 def test_a_diverging_rate_saves_nothing(themed_corpus, tmp_path, options, rate):
     with pytest.raises(LexmapError, match=r"diverged.*lower rate"):
         lexmap.train(themed_corpus, out=tmp_path / "model", learning_rate=rate, **options)
-    assert not (tmp_path / "model").exists()
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("options", ITERATIVE)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lexmap import progress
-from lexmap.errors import LexmapError
+from lexmap.errors import LexmapError, StoppedError
 from lexmap.files import StrPath, writing
 from lexmap.options import flag
 from lexmap.storage.folder import (
@@ -91,7 +91,12 @@ def store(
                     progress.note(f"{target} is up to date")
                 return existing
         draft = _start_draft(partial, digest(recipe))
-        _complete(draft, kind, recipe, make)
+        try:
+            _complete(draft, kind, recipe, make)
+        except LexmapError as error:
+            if not isinstance(error, StoppedError):
+                _clear(partial)  # The same recipe would fail again.
+            raise
         _replace(target, draft.path, partial / PREVIOUS)
         _clear(partial)
     return read_manifest(target)

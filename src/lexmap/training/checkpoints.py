@@ -93,10 +93,6 @@ class Checkpoints:
             stream.readinto(self._bytes)
         return Position(**header["position"])
 
-    def discard(self) -> None:
-        if self._file:
-            self._file.unlink(missing_ok=True)
-
     @staticmethod
     def _remove_drafts(file: Path) -> None:
         for draft in file.parent.glob(f"{file.name}.*"):

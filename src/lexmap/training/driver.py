@@ -66,7 +66,6 @@ def run_epochs(job: Job, learner: Learner) -> list[float | None]:
             while position.done < total:
                 session.work_until(checkpoints.next_time())
                 if _has_diverged(learner) or session.is_hopeless():
-                    checkpoints.discard()
                     rate = settings.learning_rate
                     raise LexmapError(
                         f"training diverged at --learning-rate {rate:g}; "

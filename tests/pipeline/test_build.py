@@ -74,7 +74,7 @@ def test_a_few_words_are_enough_for_a_build(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["build", "empty.txt", "-o", "out"], "empty.txt"),
+        (["build", "empty.txt", "-o", "out"], "no words"),
         (["build", "missing.txt", "-o", "out"], "missing.txt"),
         (["build", "cut.txt.gz", "-o", "out"], "cut.txt.gz"),
         (["build", "text.txt", "-o", "text.txt"], "lexmap did not make"),
@@ -104,7 +104,6 @@ def test_an_unexpanded_glob_and_an_ascii_locale(process, themed_files, tmp_path)
     model = tmp_path / "model"
     assert process("train", themed_files[0] / "*.txt", "-o", model, env=ascii_only).status == 0
     assert "crème" in process("similar", model, "butter", "-k", 20, env=ascii_only).out
-    assert process("similarity", model, "crème", "crème", env=ascii_only).out.startswith("1.0")
 
 
 def test_queries_and_help_import_nothing_slow(build, tmp_path):

@@ -17,19 +17,11 @@ from lexmap import progress
 from lexmap.errors import LexmapError, StoppedError
 from lexmap.files import StrPath, writing
 from lexmap.options import flag
-from lexmap.storage.folder import (
-    FORMAT_VERSION,
-    MANIFEST,
-    PREVIOUS,
-    Folder,
-    partial_path,
-    read_manifest,
-)
+from lexmap.storage.folder import FORMAT_VERSION, MANIFEST, Folder, read_manifest
+from lexmap.storage.partial import is_occupied, locked
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-_LOCK = "lexmap.lock"
 
 
 @dataclass(frozen=True)
@@ -83,28 +75,27 @@ def store(
         return _store_temporarily(kind, recipe, make)
     target = Path(target)
     refuse_foreign(target, kind)
-    with _locked(target, patient) as partial:
-        if _is_occupied(target):
+    with locked(target, patient=patient) as partial:
+        if is_occupied(target):
             existing = read_manifest(target)
             if _is_reusable(existing, recipe, force) and not again:
                 if not patient:
                     progress.note(f"{target} is up to date")
                 return existing
-        draft = _start_draft(partial, digest(recipe))
+        draft = Draft(partial.result, partial.start(digest(recipe)))
         try:
             _complete(draft, kind, recipe, make)
         except LexmapError as error:
             if not isinstance(error, StoppedError):
-                _clear(partial)  # The same recipe would fail again.
+                partial.clear()  # The same recipe would fail again.
             raise
-        _replace(target, draft.path, partial / PREVIOUS)
-        _clear(partial)
+        partial.finish()
     return read_manifest(target)
 
 
 def refuse_foreign(target: Path, kind: str) -> None:
     """Only an empty place, or a stored thing of the same kind, may be written over."""
-    if not _is_occupied(target):
+    if not is_occupied(target):
         return
     if not (target / MANIFEST).is_file():
         raise LexmapError(f"{target} holds something that lexmap did not make; choose another -o")
@@ -116,8 +107,8 @@ def refuse_foreign(target: Path, kind: str) -> None:
 def container(target: Path, kind: str) -> Iterator[None]:
     """Hold a folder whose parts are stored one by one, as those of `build` are."""
     refuse_foreign(target, kind)
-    with _locked(target):
-        is_new = not _is_occupied(target)
+    with locked(target):
+        is_new = not is_occupied(target)
         _write_manifest(target, kind, recipe={}, files={}, details={})
         try:
             yield
@@ -126,10 +117,6 @@ def container(target: Path, kind: str) -> Iterator[None]:
                 (target / MANIFEST).unlink()
                 with suppress(OSError):
                     target.rmdir()
-
-
-def _is_occupied(path: Path) -> bool:
-    return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
 def _is_reusable(existing: Folder, recipe: dict[str, Any], force: bool) -> bool:
@@ -156,8 +143,10 @@ def _store_temporarily(
     kind: str, recipe: dict[str, Any], make: Callable[[Draft], Mapping[str, Any]]
 ) -> Folder:
     root = Path(tempfile.mkdtemp(prefix="lexmap-"))
+    draft = Draft(root / kind, root / "scratch")
     try:
-        draft = _start_draft(root, digest(recipe))
+        draft.path.mkdir()
+        draft.scratch.mkdir()
         _complete(draft, kind, recipe, make)
     except BaseException:
         shutil.rmtree(root, ignore_errors=True)
@@ -166,58 +155,6 @@ def _store_temporarily(
     folder = read_manifest(draft.path)
     weakref.finalize(folder, shutil.rmtree, root, ignore_errors=True)
     return folder
-
-
-@contextmanager
-def _locked(target: Path, patient: bool = False) -> Iterator[Path]:
-    from filelock import FileLock, Timeout
-
-    if Path.cwd().is_relative_to(target.resolve()):
-        raise LexmapError(f"{target} is or holds the current folder; name a new folder with -o")
-    partial = partial_path(target)
-    if _is_occupied(partial) and not (partial / _LOCK).exists():
-        raise LexmapError(f"{partial} is in the way, and lexmap did not make it; choose another -o")
-    partial.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(partial / _LOCK, timeout=-1 if patient else 0).acquire()
-    except Timeout:
-        raise LexmapError(
-            f"another lexmap command is writing {target}; wait for it, or choose another -o"
-        ) from None
-    try:
-        with lock:
-            _recover(target, partial / PREVIOUS)
-            try:
-                yield partial
-            finally:
-                _tidy(partial)
-    finally:
-        if [entry.name for entry in partial.iterdir() if entry.name != _LOCK]:
-            (partial / _LOCK).touch()  # The lock file also marks the folder as ours.
-        else:
-            shutil.rmtree(partial, ignore_errors=True)
-
-
-def _tidy(partial: Path) -> None:
-    """Leave only what a later run can resume from."""
-    shutil.rmtree(partial / "result", ignore_errors=True)
-    for scratch in partial.glob("scratch-*"):
-        if not any(entry.is_file() for entry in scratch.rglob("*")):
-            shutil.rmtree(scratch)
-
-
-def _clear(partial: Path, keep: str = "") -> None:
-    for entry in partial.iterdir():
-        if entry.is_dir() and entry.name != keep:
-            shutil.rmtree(entry, ignore_errors=True)
-
-
-def _start_draft(partial: Path, key: str) -> Draft:
-    draft = Draft(partial / "result", partial / f"scratch-{key}")
-    _clear(partial, keep=draft.scratch.name)
-    draft.path.mkdir()
-    draft.scratch.mkdir(exist_ok=True)
-    return draft
 
 
 def _complete(
@@ -236,27 +173,3 @@ def _write_manifest(path: Path, kind: str, **fields: dict[str, Any]) -> None:
     manifest = {"kind": kind, "format": FORMAT_VERSION, **fields}
     with writing(path / MANIFEST) as stream:
         stream.write(json.dumps(manifest, indent=1, default=str).encode())
-
-
-def _replace(target: Path, result: Path, previous: Path) -> None:
-    """Swap the result in. A folder cannot be replaced in one step, so `_recover` can finish."""
-    target = target.resolve()
-    try:
-        if target.exists():
-            target.rename(previous)
-        result.rename(target)
-    finally:
-        _recover(target, previous)
-
-
-def _recover(target: Path, previous: Path) -> None:
-    """Put back a result that was moved aside, or what the user had added to it."""
-    if not (previous / MANIFEST).exists():
-        return
-    if not target.exists():
-        previous.rename(target.resolve())
-        return
-    ours = {name.partition("/")[0] for name in read_manifest(previous).files}
-    for entry in previous.iterdir():
-        if entry.name not in ours and not (target / entry.name).exists():
-            entry.rename(target / entry.name)

@@ -42,12 +42,12 @@ def test_distance_is_the_textbook_formula():
 def test_a_step_follows_the_riemannian_gradient(dim, squarings):
     graph, options = graph_of([(0, 1), (0, 2)], size=9), HierarchyOptions(dim=dim, negative=12)
     random = np.random.default_rng(3)
-    points = embedding._start(graph, options, random.uniform(0.6, 1.4, 9), random)
-    points.mobility[:] = 1
+    points = embedding._start(graph, options, True, random.uniform(0.6, 1.4, 9), random)
+    points.mobility[:] = points.standing[0] = 1
     visit, rate = embedding._visit(graph, options), np.float32(0.002)
     before = embedding._in_ball(points, dim, None)
     arrays = np.zeros(1, np.uint32), embedding._edges(graph), points, visit
-    loss, used = visit_nodes(*arrays, 12, squarings, rate, rate, np.float32(0), 5)
+    loss, used = visit_nodes(*arrays, 12, squarings, rate, rate, 5)
     moves = embedding._in_ball(points, dim, None) - before
 
     negatives = [pick for pick in visit.picks[:12] if pick]

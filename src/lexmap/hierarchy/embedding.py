@@ -15,7 +15,6 @@ from lexmap.kernels.hyperbolic import Edges, Points, Visit, keep_order, visit_no
 from lexmap.kernels.simd import aligned_zeros, padded_width
 
 _RATE = 0.5
-_ORDER_FORCE = 2.0
 _BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
 _FIRST_DEPTHS = (0.1, 4.0)
 _EDGES_FOR_A_THREAD = 50_000
@@ -38,10 +37,11 @@ def embed(
 ) -> Embedding:
     """Bring each row's node nearer to its columns than to all other nodes.
 
-    If the graph is ordered, columns end nearer the centre, but for cycles. Given depths are kept.
+    If the graph is ordered, columns end nearer the centre, but for cycles; otherwise hubs tend to.
+    Given depths are kept.
     """
     random = np.random.default_rng(options.seed)
-    edges, points = _edges(graph), _start(graph, options, depths, random)
+    edges, points = _edges(graph), _start(graph, options, is_ordered, depths, random)
     nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
     epochs = options.epochs or max([_default_epochs(graph, depths), *options.snapshot_epochs])
     threads = options.threads or min(usable_cores(), graph.nnz // _EDGES_FOR_A_THREAD + 1)
@@ -49,16 +49,13 @@ def embed(
     rounds = (graph.nnz + len(nodes) * options.negative) // (_COMPARISONS_AT_ONCE * threads) + 1
     # Space grows like e ** ((dim - 1) * r), and a sharper softmax than that collapses it.
     squarings = min(int(np.log2(options.dim - 1)), 2)
-    order_force = np.float32(_ORDER_FORCE * is_ordered)
     ordered = acyclic_edges(graph) if is_ordered else None
     # Even one chain through all the nodes must fit into the ball.
     least_ratio = np.exp(np.clip(_FIRST_DEPTHS[1] / graph.shape[0], 1e-6, 0.1))
 
     def work(part: np.ndarray, visit: Visit, seed: int) -> tuple[float, int]:
         rates = np.float32(rate), np.float32(rate * (depths is None))
-        return visit_nodes(
-            part, edges, points, visit, options.negative, squarings, *rates, order_force, seed
-        )
+        return visit_nodes(part, edges, points, visit, options.negative, squarings, *rates, seed)
 
     snapshots, losses = {}, []
     with (
@@ -108,6 +105,7 @@ def _edges(graph: sparse.csr_array) -> Edges:
 def _start(
     graph: sparse.csr_array,
     options: HierarchyOptions,
+    is_ordered: bool,
     depths: np.ndarray | None,
     random: np.random.Generator,
 ) -> Points:
@@ -127,6 +125,7 @@ def _start(
         directions.reshape(-1),
         np.exp(depths).astype(np.float32),
         (popularity**-0.5).astype(np.float32),
+        np.zeros(size) if is_ordered else graph.sum(axis=0),
         random.integers(size, size=(size, (options.negative + 1) // 2), dtype=np.uint32),
     )
 

@@ -91,7 +91,7 @@ class Hierarchy:
 
     @cached_property
     def names(self) -> Keys:
-        return _keys(self.entries)
+        return names_of(self.entries)
 
     @cached_property
     def depths(self) -> np.ndarray:
@@ -248,7 +248,7 @@ class Hierarchy:
         return np.searchsorted(self.links["topic"], np.arange(len(self) + 1))
 
     def _is_missing(self, topic: str) -> bool:
-        return _keys(self.missing_topics).find(topic) is not None
+        return names_of(self.missing_topics).find(topic) is not None
 
     def _step(self, number: int, row: int, link: np.void | None) -> Step:
         key = self.topics[row]
@@ -268,7 +268,7 @@ def load_hierarchy(source: StrPath | Hierarchy) -> Hierarchy:
     return Hierarchy.read(open_folder(source, "hierarchy"))
 
 
-def _keys(topics: Sequence[Topic]) -> Keys:
+def names_of(topics: Sequence[Topic]) -> Keys:
     return Keys([], topics, Analyser(), is_foreign=False)
 
 

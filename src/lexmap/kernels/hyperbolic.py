@@ -28,7 +28,7 @@ _ZERO, _HALF, _ONE, _TWO = map(np.float32, (0, 0.5, 1, 2))
 _TINY, _FAR = np.float32(1e-20), np.float32(1e30)
 _LEAST_ODDS, _MOST_ODDS = np.float32(1e-4), np.float32(1e4)
 _LEAST_SINH = np.float32(1e-3)
-_HEADROOM = np.float32(1.1)
+_HEADROOM, _ORDER_FORCE = np.float32(1.1), np.float32(2)
 
 
 class Edges(NamedTuple):
@@ -48,6 +48,8 @@ class Points(NamedTuple):
     heights: np.ndarray
     mobility: np.ndarray
     """Scales a node's steps, as a hub is moved many times in an epoch."""
+    standing: np.ndarray
+    """A target belongs nearer the centre than the node, unless its standing is lower."""
     rivals: np.ndarray
 
 
@@ -77,7 +79,6 @@ def visit_nodes(
     squarings: int,
     turn_rate: np.float32,
     depth_rate: np.float32,
-    order_force: np.float32,
     seed: int,
 ) -> tuple[float, int]:
     """Take a step for each node, which must have an edge. Returns the loss, and the edges used."""
@@ -87,7 +88,7 @@ def visit_nodes(
         _measure(node, points, visit, size)
         _keep_rivals(node, points, visit, negatives, number + (seed & 0xFFFF))
         loss += _find_slopes(visit, negatives, size, squarings)
-        _move(node, points, visit, negatives, size, turn_rate, depth_rate, order_force)
+        _move(node, points, visit, negatives, size, turn_rate, depth_rate)
         used += size - negatives
     return loss, used
 
@@ -206,10 +207,9 @@ def _move(
     size: int,
     turn_rate: np.float32,
     depth_rate: np.float32,
-    order_force: np.float32,
 ) -> None:
     directions, pull, width = points.directions, visit.pull, len(visit.pull)
-    own = points.heights[node]
+    own, standing = points.heights[node], points.standing
     own_sinh = _sinh(own)
     strain = stiffness = sinking = _ZERO
     for slot in range(negatives, size):
@@ -221,8 +221,8 @@ def _move(
 
     for slot in range(size):
         pick, other = visit.picks[slot], visit.heights[slot]
-        # A prerequisite that is not clearly nearer the centre is moved in, and the node out.
-        swap = order_force if slot >= negatives and other * _HEADROOM > own else _ZERO
+        is_too_deep = slot >= negatives and other * _HEADROOM > own
+        swap = _ORDER_FORCE if is_too_deep and standing[pick] >= standing[node] else _ZERO
         if abs(visit.slopes[slot]) < NEGLIGIBLE and swap == 0:
             continue
         force, other_sinh = visit.slopes[slot] * restraint / visit.sinhs[slot], _sinh(other)

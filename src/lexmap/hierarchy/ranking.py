@@ -1,0 +1,75 @@
+"""From signals to each topic's candidates, and how likely each is a prerequisite."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr, softmax
+
+from lexmap import progress
+from lexmap.hierarchy.signals import View, cosines, standard
+from lexmap.model.model import Model
+from lexmap.model.nearest import unit
+from lexmap.topics.topic import Topic
+
+POOL = 256
+_CELLS_AT_ONCE = 2_000_000
+_POLES = ("basic, elementary foundations", "advanced, specialised research")
+
+
+class Pool(NamedTuple):
+    """A row for each topic, and a column for each of its candidates."""
+
+    candidates: np.ndarray
+    relatedness: np.ndarray
+
+
+def ask_encoder(model: Model, topics: Sequence[Topic]) -> tuple[View, np.ndarray]:
+    """What a pretrained model knows of the titles: which are related, and which sound basic."""
+    from lexmap.model.encoder import Encoder
+
+    titles = [topic.key.replace("_", " ") for topic in topics]
+    vectors = unit(Encoder(**model.details["encoder"]).encode([*_POLES, *titles]))
+    return cosines(vectors[2:], is_centred=True), standard(vectors[2:] @ (vectors[0] - vectors[1]))
+
+
+def gather(sources: Sequence[Sequence[View]], promise: np.ndarray) -> Pool:
+    """Each source, such as the corpus, has one vote, which its views share.
+
+    Signals are standardised again among the candidates, so that their scale does not grow with
+    the number of unrelated topics. `promise` helps a topic into every pool.
+    """
+    size = len(promise)
+    width, step = min(POOL, size - 1), max(_CELLS_AT_ONCE // size, 1)
+    pool = Pool(np.empty((size, width), np.int32), np.empty((size, width), np.float32))
+    with progress.track("relating", size, "topics") as task:
+        for first in range(0, size, step):
+            rows = slice(first, min(first + step, size))
+            seen = [[view(rows) for view in views] for views in sources]
+            itself = np.arange(rows.stop - first), np.arange(first, rows.stop)
+            for views in seen:
+                for values in views:
+                    values[itself] = 0
+            rough = _vote(seen) + promise.astype(np.float32)
+            rough[itself] = -np.inf
+            best = pool.candidates[rows] = np.argpartition(rough, -width, axis=1)[:, -width:]
+            pooled = [[np.take_along_axis(values, best, 1) for values in views] for views in seen]
+            pool.relatedness[rows] = _vote(pooled)
+            task.advance(len(best))
+    return pool
+
+
+def terms(pool: Pool, basicness: np.ndarray) -> list[np.ndarray]:
+    """A prerequisite is related, is basic, and is probably more basic than the topic."""
+    theirs = basicness[pool.candidates].astype(np.float32)
+    return [pool.relatedness, theirs, log_ndtr(theirs - basicness[:, None].astype(np.float32))]
+
+
+def unlabelled_confidence(pool: Pool, basicness: np.ndarray) -> np.ndarray:
+    """Each candidate's share of the topic's evidence."""
+    return softmax(sum(terms(pool, basicness)), axis=1)
+
+
+def _vote(sources: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
+    votes = [standard(np.sum([standard(values) for values in views], 0)) for views in sources]
+    return votes[0] if len(votes) == 1 else standard(np.sum(votes, 0))

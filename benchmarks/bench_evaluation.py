@@ -3,10 +3,10 @@
 import json
 
 from benchmarks.harness import DATA, THREADS, Figure, lexmap, prepared, python
+from benchmarks.inputs import SCHOOLS
 
 QUESTIONS = DATA / "eval" / "questions-words.txt"
 PAIRS = [DATA / "eval" / name for name in ("wordsim353.tsv", "simlex999.txt", "MTurk-287.csv")]
-SCHOOLS = DATA / "text" / "schools.jsonl.xz"
 
 GENSIM = """
 import sys, time
@@ -29,7 +29,7 @@ GRID += ["skipgram.negative=3,5"]
 
 
 def schools_vectors(path):
-    lexmap("train", SCHOOLS, "-o", path.with_name("model"), "--threads", THREADS)
+    lexmap("train", SCHOOLS, "-o", path.with_name("model"), "--threads", THREADS, "--dim", 100)
     lexmap("export", path.with_name("model"), "--format", "word2vec", "-o", path)
 
 
@@ -56,7 +56,7 @@ def measure_analogies(scratch):
     yield Figure(
         "Difference in accuracy",
         abs(accuracy - peer_accuracy),
-        at_most=0.001,
+        at_most=0.0002,
         note=f"{accuracy:.4f} against {peer_accuracy:.4f}",
     )
 

@@ -123,6 +123,13 @@ def test_another_case_of_a_term_is_no_rival(model_of, file):
     assert lexmap.evaluate(model, analogies=file("poland + capital = warsaw")).analogies[0].correct
 
 
+def test_an_answer_among_the_terms_is_wrong(model_of, file):
+    model = model_of(CAPITALS, list(CAPITALS.values()))
+    assert (
+        not lexmap.evaluate(model, analogies=file("poland + warsaw = warsaw")).analogies[0].correct
+    )
+
+
 def test_equal_vectors_win_nothing(model_of, questions, rated):
     result = lexmap.evaluate(model_of(WORDS, np.ones((300, 4))), analogies=questions, pairs=rated)
     assert (result.analogies[0].accuracy, result.pairs[0].spearman) == (0, None)

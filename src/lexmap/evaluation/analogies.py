@@ -120,10 +120,7 @@ def _are_correct(
     barred = [(n, row) for n, (terms, _) in enumerate(parts) for key in terms for row in alike[key]]
     answers = [(n, row) for n, q in enumerate(questions) for row in alike[q.answer]]
     halves = Parts(np.array(vectors), np.array(barred), np.reshape(of_sum, (-1, 2)))
-    # A stemmed model can have the answer among the terms, which no query would give back.
-    first = {key: same[0] for key, same in alike.items()}
-    is_possible = [first[q.answer] not in map(first.get, q.terms) for q in questions]
-    return unrivalled(halves, np.array(answers), model.vectors, candidates) & is_possible
+    return unrivalled(halves, np.array(answers), model.vectors, candidates)
 
 
 def _other_cases(model: Model, rows: dict[str, int], candidates: range) -> dict[str, list[int]]:

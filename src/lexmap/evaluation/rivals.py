@@ -14,7 +14,7 @@ from lexmap.model.nearest import unit
 
 _BLOCK = 1024
 _SUMS_AT_ONCE = 128
-_ROUNDING = 1e-6  # A tie is no win, or a model of equal vectors would be always right.
+_ROUNDING = 1e-5
 
 
 class Parts(NamedTuple):
@@ -30,25 +30,28 @@ class Parts(NamedTuple):
 def unrivalled(parts: Parts, answers: np.ndarray, vectors: np.ndarray, rows: range) -> np.ndarray:
     """For each sum, whether one of its answers is the nearest of these rows of `vectors`.
 
-    `answers` has a line for each sum and row that counts as right.
+    `answers` has a line for each sum and row that counts as right. A tie is no win, or a model
+    of equal vectors would be always right.
     """
     head, tail = parts.of_sum.T
     sums, right = answers.T
     cosines = np.vecdot(parts.vectors[head[sums]] + parts.vectors[tail[sums]], unit(vectors[right]))
-    bar = np.full(len(head), -np.inf, np.float32)
-    np.maximum.at(bar, sums, cosines - _ROUNDING)
-    standing = np.ones(len(head), bool)
+    bar, own, rival = np.full((3, len(head)), -np.inf, np.float32)
+    np.maximum.at(bar, sums, cosines)
     for start in rows[::_BLOCK]:
         block = range(start, min(start + _BLOCK, rows.stop))
         scores = parts.vectors @ unit(vectors[block.start : block.stop]).T
         scores[*_within(parts.barred, block)] = -np.inf
+        # `bar` only saves work. The verdict compares numbers that were rounded alike.
+        owners, columns = here = _within(answers, block)
+        np.maximum.at(own, owners, scores[head[owners], columns] + scores[tail[owners], columns])
         best = scores.max(axis=1)
-        threatened = np.flatnonzero(standing & (best[head] + best[tail] >= bar))
-        own = _within(answers, block)
-        for at in range(0, len(threatened), _SUMS_AT_ONCE):
-            chunk = threatened[at : at + _SUMS_AT_ONCE]
-            standing[chunk] = _best_rival(scores, parts, chunk, own) < bar[chunk]
-    return standing
+        may_lose = best[head] + best[tail] >= bar - _ROUNDING
+        open_sums = np.flatnonzero(may_lose & (rival <= bar + _ROUNDING))
+        for at in range(0, len(open_sums), _SUMS_AT_ONCE):
+            chunk = open_sums[at : at + _SUMS_AT_ONCE]
+            rival[chunk] = np.maximum(rival[chunk], _best_rival(scores, parts, chunk, here))
+    return own > rival
 
 
 def _within(lines: np.ndarray, block: range) -> tuple[np.ndarray, np.ndarray]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from lexmap.corpus.corpus import ANALYSIS_OPTIONS, Corpus
 from lexmap.corpus.options import CorpusOptions
-from lexmap.errors import LexmapError
+from lexmap.errors import LexmapError, StoppedError
 from lexmap.model.model import Model
 from lexmap.storage.store import digest
-from lexmap.training.train import plan_corpus as plan_corpus
+from lexmap.training.train import plan_corpus
 
 
 class Corpora:
@@ -45,6 +45,8 @@ class Corpora:
         for key, (_, get_corpus) in self._plans.items():
             try:
                 made[key] = get_corpus(folder / f"corpus-{key}")
+            except StoppedError:
+                raise
             except LexmapError as error:
                 made[key] = error
         corpora = []

@@ -35,31 +35,25 @@ def write_graph(corpus: Corpus, path: StrPath) -> None:
         write_table(path, ("source", "target", "weight"), rows)
 
 
-def topic_graph(corpus: Corpus) -> sparse.csr_array:
-    """How often each topic's article refers to each other topic.
+def topic_graph(corpus: Corpus, *, links_only: bool = False) -> sparse.csr_array:
+    """How often each topic's article links to, or mentions, each other topic.
 
     For a topic without an article, the sentences that mention it stand in for one.
     """
     own = np.array([topic.document for topic in corpus.topics])
-    has_article = sparse.diags_array(own >= 0, dtype=np.float32)
-    graph = has_article @ references(corpus)[np.maximum(own, 0)]
+    articles = np.unique(own)
+    references = _counts(corpus, articles, topic_links(corpus, corpus.folder.array(LINK_TOPICS)))
+    if not links_only:
+        # A link with words is also a mention.
+        mentions = _counts(corpus, articles, _mentions(corpus, corpus.document_offsets))
+        references = references.maximum(mentions)
+    graph = references[articles.searchsorted(own)]
     if (own < 0).any():
         graph += sparse.diags_array(own < 0, dtype=np.float32) @ _shared_sentences(corpus)
     graph -= sparse.diags_array(graph.diagonal())
     graph.eliminate_zeros()
     graph.sort_indices()
     return graph
-
-
-def references(corpus: Corpus) -> sparse.csr_array:
-    """How often each document refers to each topic. A link counts even where it has no words."""
-    mentions = _counts(corpus, _mentions(corpus, corpus.document_offsets))
-    return mentions.maximum(links(corpus))
-
-
-def links(corpus: Corpus) -> sparse.csr_array:
-    """How often each document links to each topic."""
-    return _counts(corpus, topic_links(corpus, corpus.folder.array(LINK_TOPICS)))
 
 
 def _shared_sentences(corpus: Corpus) -> sparse.csr_array:
@@ -80,11 +74,16 @@ def _mentions(corpus: Corpus, offsets: np.ndarray) -> Iterator[tuple[np.ndarray,
         yield offsets[1:-1].searchsorted(starts[part], side="right"), topics[part]
 
 
-def _counts(corpus: Corpus, batches: Iterator[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:
-    shape = (len(corpus), len(corpus.topics))
+def _counts(
+    corpus: Corpus, articles: np.ndarray, batches: Iterator[tuple[np.ndarray, np.ndarray]]
+) -> sparse.csr_array:
+    """A row for each of some sorted documents, from pairs of a document and a topic."""
+    shape = (len(articles), len(corpus.topics))
     total = sparse.csr_array(shape, dtype=np.float32)
     for documents, topics in batches:
-        total += sparse.csr_array((np.ones(len(topics), np.float32), (documents, topics)), shape)
+        is_wanted = np.isin(documents, articles)
+        cells = articles.searchsorted(documents[is_wanted]), topics[is_wanted]
+        total += sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
     return total
 
 

@@ -13,8 +13,7 @@ from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.lexicon import Words
 from lexmap.text.analyser import Analyser
 from lexmap.text.tokens import room_to_scan, rule_for, scan
-from lexmap.topics.senses import spans_to_positions
-from lexmap.topics.text import Text
+from lexmap.topics.text import Text, spans_to_positions
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lexmap.topics.plurals import singulars
-from lexmap.topics.senses import spans_to_positions
-from lexmap.topics.text import Text
+from lexmap.topics.text import Text, spans_to_positions
 
 _SAMPLE_TOKENS = 2_000_000
 _RUN_TOKENS = 2000

@@ -7,7 +7,7 @@ import numpy as np
 
 from lexmap.topics.names import Name, Origin, is_everyday
 from lexmap.topics.phrases import Wording
-from lexmap.topics.text import Text
+from lexmap.topics.text import Text, spans_to_positions
 
 NO_TOPIC = -1
 
@@ -126,12 +126,6 @@ class Senses:
         is_backed = (scores[rivals] > 0) | (likeness >= _LEAST_LIKENESS)
         scores[rivals] += _LIKENESS * likeness * is_backed
         return scores
-
-
-def spans_to_positions(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Every position of every span, in order."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
 
 
 def _keys(documents: np.ndarray, items: np.ndarray) -> np.ndarray:

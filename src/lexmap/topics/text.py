@@ -138,6 +138,12 @@ class Text:
         return {word for word, even in zip(self.commonest, is_even, strict=True) if even}
 
 
+def spans_to_positions(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Every position of every span, in order."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
 def spread(
     items: np.ndarray, passages: np.ndarray, item_count: int, passage_count: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,31 +1,164 @@
-"""Topic vectors in the space of the words, whichever method trained those."""
+"""Topic vectors in the space of the words, whichever method trained those.
 
-from collections.abc import Mapping
+A topic is a weighted mean of word vectors: those of its article, of the text around its mentions
+and of its title. It then moves a little towards the topics that it is linked with and is like.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from lexmap.corpus.corpus import Corpus
+from lexmap.corpus.graph import topic_graph
 from lexmap.corpus.lexicon import Lexicon
-from lexmap.corpus.subjects import unit_rows, word_counts
-from lexmap.model.nearest import unit
+from lexmap.corpus.subjects import word_counts
+from lexmap.model.nearest import nearest, unit
+from lexmap.topics.titles import plain_title
+
+# The lead says what kind of thing a topic is, so each word counts once for each part it is in.
+_OPENINGS = {60: 3.0, 250: 2.0, 1200: 1.0}
+_WINDOW, _SAMPLED_MENTIONS, _FEW_MENTIONS = 10, 60, 5
+_CONTEXTS, _TITLE, _LINKS, _NEIGHBOURS = 0.5, 0.2, 0.2, 0.5
+_COMMON_SHARE = 5e-3
+_REPEATS = 0.75
+_NEAREST, _LANDMARKS = 15, 20_000
+_TOPICS_AT_ONCE, _MENTIONS_AT_ONCE = 2048, 1 << 22
 
 
 def place_topics(
     corpus: Corpus, lexicon: Lexicon, spaces: Mapping[str, np.ndarray]
 ) -> Mapping[str, np.ndarray]:
     """A row for each topic that was found, in each space."""
-    found = np.array([n for n, topic in enumerate(corpus.topics) if topic.is_found])
-    own = np.array([topic.document for topic in corpus.topics])
-    offsets, words = corpus.document_offsets, (lexicon.word_of, len(lexicon.words))
-    ends = np.where(own >= 0, offsets[own + 1], offsets[own])
-    articles = word_counts(corpus.tokens, offsets[own], ends, *words)
-    start, length, topic = corpus.mentions
-    order = np.argsort(topic, kind="stable")
-    ends = np.minimum(start + length + 8, len(corpus.tokens))[order]
-    sizes = np.bincount(topic, minlength=len(own))
-    contexts = word_counts(corpus.tokens, np.maximum(start - 8, 0)[order], ends, *words, sizes)
-    weights = np.log(lexicon.counts.sum() / lexicon.counts + 1).astype(np.float32) ** 2
-    for bags in (articles, contexts):
-        bags.data = np.sqrt(bags.data) * weights[bags.indices]
-    bags = (unit_rows(articles) + unit_rows(contexts))[found]
-    return {name: unit(bags @ (unit(rows) - unit(rows).mean(0))) for name, rows in spaces.items()}
+    found = np.flatnonzero([topic.is_found for topic in corpus.topics])
+    shares = lexicon.counts / lexicon.counts.sum()
+    weights = (_COMMON_SHARE / (_COMMON_SHARE + shares)).astype(np.float32)
+    frames = {name: _Space(rows, weights, shares) for name, rows in spaces.items()}
+    evidence = _Evidence(corpus, lexicon)
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in spaces}
+    for first in range(0, len(found), _TOPICS_AT_ONCE):
+        topics = found[first : first + _TOPICS_AT_ONCE]
+        bags = evidence.articles(topics), evidence.contexts(topics), evidence.titles(topics)
+        mentions = evidence.mention_counts[topics, None]
+        # Without an article, even one mention is all there is.
+        trust = (_CONTEXTS * mentions / (mentions + _FEW_MENTIONS)).astype(np.float32)
+        for name, space in frames.items():
+            article, contexts, title = map(space.direction, bags)
+            parts[name].append(unit(unit(article + trust * contexts) + _TITLE * title))
+    placed = {name: np.vstack(rows) for name, rows in parts.items()}
+    pulls = _LINKS * _linked(corpus, found) + _NEIGHBOURS * _alike(next(iter(placed.values())))
+    return {name: frames[name].vectors(rows + pulls @ rows) for name, rows in placed.items()}
+
+
+class _Evidence:
+    """Word counts with a row for each of some topics."""
+
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        self._corpus, self._lexicon = corpus, lexicon
+        self._own = np.array([topic.document for topic in corpus.topics])
+        self.mention_counts = np.array([topic.mentions for topic in corpus.topics])
+        self._sample = self._sampled_mentions()
+        stems = corpus.analyser.stems(lexicon.words)
+        self._word_numbers = dict(zip(stems, range(len(stems)), strict=True))
+
+    def articles(self, topics: np.ndarray) -> sparse.csr_array:
+        offsets, own = self._corpus.document_offsets, self._own[topics]
+        starts = offsets[own]
+        sizes = np.where(own >= 0, offsets[own + 1] - starts, 0)
+        parts = (
+            weight * self._counts(starts, starts + np.minimum(sizes, length))
+            for length, weight in _OPENINGS.items()
+        )
+        return sum(parts)
+
+    def contexts(self, topics: np.ndarray) -> sparse.csr_array:
+        mentions, offsets = self._corpus.mentions, self._corpus.document_offsets
+        sampled, topic_of = self._sample
+        bounds = topic_of.searchsorted([*topics, topics[-1] + 1])
+        chosen = sampled[bounds[0] : bounds[-1]]
+        starts = mentions.start[chosen]
+        documents = offsets.searchsorted(starts, side="right") - 1
+        ends = np.minimum(starts + mentions.length[chosen] + _WINDOW, offsets[documents + 1])
+        return self._counts(np.maximum(starts - _WINDOW, offsets[documents]), ends, np.diff(bounds))
+
+    def titles(self, topics: np.ndarray) -> sparse.csr_array:
+        analyser = self._corpus.analyser
+        titles = [plain_title(self._corpus.topics[topic].key) for topic in topics.tolist()]
+        tokens = list(map(analyser.tokenize, titles))
+        stems = analyser.stems(analyser.spellings([t for title in tokens for t in title]))
+        words = np.array([self._word_numbers.get(stem, -1) for stem in stems], np.int64)
+        rows = np.repeat(np.arange(len(topics)), list(map(len, tokens)))
+        cells = rows[words >= 0], words[words >= 0]
+        shape = len(topics), len(self._lexicon.words)
+        return sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
+
+    def _counts(
+        self, starts: np.ndarray, ends: np.ndarray, spans_per_row: np.ndarray | None = None
+    ) -> sparse.csr_array:
+        words = self._lexicon.word_of, len(self._lexicon.words)
+        return word_counts(self._corpus.tokens, starts, ends, *words, spans_per_row)
+
+    def _sampled_mentions(self) -> tuple[np.ndarray, np.ndarray]:
+        """About the same number for each common topic, sorted by topic, and their topics."""
+        topics = self._corpus.mentions.topic
+        chance = _SAMPLED_MENTIONS / np.maximum(self.mention_counts, 1)
+        random, kept = np.random.default_rng(0), [np.empty(0, np.int64)]
+        for first in range(0, len(topics), _MENTIONS_AT_ONCE):
+            batch = topics[first : first + _MENTIONS_AT_ONCE]
+            kept.append(first + np.flatnonzero(random.random(len(batch)) < chance[batch]))
+        sampled = np.concatenate(kept)
+        sampled = sampled[np.argsort(topics[sampled], kind="stable")]
+        return sampled, topics[sampled]
+
+
+class _Space:
+    """Word vectors, each taken at unit length."""
+
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> None:
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        scales = 1 / np.maximum(lengths, 1e-12)
+        self._rows, self._weights, self._scales = rows, weights, scales
+        usage = (weights * shares).astype(np.float32)
+        self._any_text = (usage * scales) @ rows / usage.sum()
+        self._any_word = scales @ rows / len(rows)
+        self._length = float(np.median(lengths)) or 1.0
+
+    def direction(self, counts: sparse.csr_array) -> np.ndarray:
+        """How each row's words differ from any text's, at unit length, or zero without words."""
+        bags = counts.power(_REPEATS)
+        bags.data *= self._weights[bags.indices]
+        totals = bags.sum(axis=1)[:, None]
+        bags.data *= self._scales[bags.indices]
+        return unit(bags @ self._rows - totals * self._any_text)
+
+    def vectors(self, directions: np.ndarray) -> np.ndarray:
+        """Like a word's vector: as long, and with what all words have in common."""
+        # A topic none of whose words were learned is near nothing in particular.
+        is_blank = ~directions.any(axis=1)
+        shape = np.count_nonzero(is_blank), directions.shape[1]
+        directions[is_blank] = np.random.default_rng(0).standard_normal(shape)
+        own_part = np.sqrt(max(1 - self._any_word @ self._any_word, 1e-2))
+        return self._length * unit(self._any_word + own_part * unit(directions))
+
+
+def _linked(corpus: Corpus, found: np.ndarray) -> sparse.csr_array:
+    """Weights for a mean over links in both directions, where hubs count for little."""
+    graph = topic_graph(corpus, links_only=True)[found][:, found]
+    graph = (graph + graph.T).sqrt().tocsr()
+    degrees = np.diff(graph.indptr)
+    graph.data /= np.sqrt(degrees[graph.indices])
+    graph.data /= np.repeat(graph.sum(axis=1), degrees)
+    return graph
+
+
+def _alike(directions: np.ndarray) -> sparse.csr_array:
+    """Weights for a mean over each topic's nearest, which evens out the chance in its words."""
+    size = len(directions)
+    step, count = size // _LANDMARKS + 1, min(_NEAREST, size // 10)
+    if not count:
+        return sparse.csr_array((size, size), dtype=np.float32)
+    numbers = np.arange(size)
+    selves = np.where(numbers % step == 0, numbers // step, -1)[:, None]
+    rows, cosines = nearest(directions, directions[::step], count, exclude=selves)
+    arrays = cosines.clip(0).ravel() / count, rows.ravel() * step, np.arange(size + 1) * count
+    return sparse.csr_array(arrays, (size, size))

@@ -28,7 +28,7 @@ def draw(
     """
     lexmap.draw_map(thing, out, hierarchy=hierarchy, force=force, **options.as_dict())
     if out != "-":
-        progress.note(f"Wrote {out}")
+        progress.note(f"wrote {out}")
 
 
 def serve(

@@ -30,7 +30,7 @@ def attract(
         for rank in range(neighbours.shape[1]):
             j = np.uint32(3 * neighbours[point, rank])
             dx, dy, dz = points[j] - x, points[j + 1] - y, points[j + 2] - z
-            force = weights[point, rank] / (_ONE + dx * dx + dy * dy + dz * dz)
+            force = weights[rank] / (_ONE + dx * dx + dy * dy + dz * dz)
             sum_x, sum_y, sum_z = sum_x + force * dx, sum_y + force * dy, sum_z + force * dz
             pull[j] -= force * dx
             pull[j + 1] -= force * dy

@@ -7,6 +7,7 @@ import numpy as np
 from lexmap.maps.disk import Disk, disk_of
 from lexmap.maps.groups import Grouping, clusters, given_groups
 from lexmap.maps.layout import lay_out
+from lexmap.maps.neighbours import Neighbours, neighbours_among
 from lexmap.maps.options import MapOptions
 from lexmap.maps.selection import Selection, select
 from lexmap.maps.subject import Subject
@@ -23,6 +24,8 @@ class Chart:
     topics: dict[str, Topic]
     vectors: np.ndarray
     """At length one."""
+    neighbours: Neighbours | None
+    """Among those vectors, if the layout needed them."""
     layouts: list[np.ndarray]
     disk: Disk | None
     grouping: Grouping
@@ -39,11 +42,12 @@ def make_chart(subject: Subject, options: MapOptions, axes: tuple[int, ...] = (2
     selection = select(subject, options)
     keys: list[str] = []
     topics: dict[str, Topic] = {}
-    vectors, layouts, disk = np.empty((0, 0), np.float32), [], None
+    vectors, neighbours, layouts, disk = np.empty((0, 0), np.float32), None, [], None
     if model is not None:
         keys = model.names(selection.rows.tolist())
         vectors = unit(model.vectors[selection.rows])
-        layouts = lay_out(vectors, options.projection, options.seed, axes)
+        neighbours = neighbours_among(vectors) if options.projection == "tsne" else None
+        layouts = lay_out(vectors, neighbours.rows if neighbours else None, options.seed, axes)
         topics = {topic.key: topic for topic in model.topics}
     if hierarchy is not None and len(selection.topics):
         keys = list(dict.fromkeys(keys + [hierarchy.topics[row] for row in selection.topics]))
@@ -51,15 +55,18 @@ def make_chart(subject: Subject, options: MapOptions, axes: tuple[int, ...] = (2
         disk = disk_of(hierarchy, selection.topics, keys)
     topics = {key: topics[key] for key in keys if key in topics}
 
-    names = [
-        selection.groups.get(key) or (key in topics and topics[key].group) or "" for key in keys
-    ]
-    if any(names):
-        grouping = given_groups(names)
-    elif disk is not None and model is None:
-        grouping = clusters(keys, disk.directions, unit(disk.points), options.seed)
-    else:
-        grouping = clusters(keys, vectors, layouts[0], options.seed)
+    given = {key: topic.group for key, topic in topics.items()}
+    given |= {key: group for key, group in selection.groups.items() if group}
+    names = [given.get(key, "") for key in keys]
+    # Without a model, the disk is all that there is to go by.
+    features, places = (
+        (disk.directions, disk.points) if disk and not layouts else (vectors, layouts[0])
+    )
+    grouping = (
+        given_groups(names, places)
+        if any(names)
+        else clusters(keys, features, places, options.seed)
+    )
     usual_title = {"words": "Word map", "topics": "Topic map"}.get(selection.noun, "Map")
     title = options.title or ("Learning order" if model is None else usual_title)
-    return Chart(title, selection, keys, topics, vectors, layouts, disk, grouping)
+    return Chart(title, selection, keys, topics, vectors, neighbours, layouts, disk, grouping)

@@ -29,6 +29,7 @@ from lexmap.maps.subject import Subject
 
 _FAINT = "#646b7a"
 _MARKERS = {"circle": "o", "diamond": "D", "triangle": "^", "square": "s"}
+_CROWD = 400
 _MOST_CANDIDATES = 600
 _MOST_IN_LEGEND = 32
 _PANELS_IN_A_ROW = 3
@@ -104,7 +105,7 @@ def _scatter(axes: Axes, chart: Chart) -> None:
         members = points[chart.grouping.group_of == number]
         middle = np.median(members, axis=0)
         holds_together = np.median(np.linalg.norm(members - middle, axis=1)) < 0.3
-        if len(points) >= 400 and len(members) >= 5 and holds_together and group.caption:
+        if len(points) > _CROWD and len(members) >= 5 and holds_together and group.caption:
             colour = 0.62 * np.array(to_rgb(group.mark.light)) + 0.38 * np.array(to_rgb(INK))
             lines = list(map(printable, group.caption))
             lettering.write(lines, middle, gap=0, margin=2, size=11, weight="bold", color=colour)
@@ -115,15 +116,18 @@ def _disk(axes: Axes, chart: Chart, disk: Disk) -> None:
     axes.set(xlim=(-1.08, 1.08), ylim=(-1.08, 1.08), aspect="equal")
     for depth, radius in [*disk.rings.items(), (0, 1)]:
         edge = (INK, 0.1 if depth else 0.35)
-        axes.add_patch(Circle((0, 0), radius, fc=(INK, 0.015), ec=edge, linewidth=0.6, zorder=0))
-        if depth:
-            axes.text(0, radius - 0.01, f"depth {depth}", size=6, c=_FAINT, ha="center", va="top")
+        axes.add_patch(Circle((0, 0), radius, fc=(INK, 0.008), ec=edge, linewidth=0.6, zorder=0))
     lines = geodesics(disk.points[disk.edges[:, 0]], disk.points[disk.edges[:, 1]])
     alpha = min(0.25, 2.5 / math.sqrt(len(lines) + 1))
     axes.add_collection(
         LineCollection(list(lines), colors=INK, linewidths=0.4, alpha=alpha, zorder=1)
     )
-    _points(axes, Lettering(axes), chart, disk.points)
+    lettering = Lettering(axes)
+    _points(axes, lettering, chart, disk.points)
+    for depth, radius in disk.rings.items():
+        for place in radius * np.array([[0, 1], [1, 0], [0, -1], [-1, 0]]):
+            if lettering.write([f"depth {depth}"], place, gap=0, margin=1, size=6, color=_FAINT):
+                break
 
 
 def _epochs(chart: Chart, disk: Disk, snapshots: list[Snapshot]) -> Figure:
@@ -143,19 +147,18 @@ def _points(axes: Axes, lettering: Lettering, chart: Chart, points: np.ndarray) 
     """The dots, and as many names as fit."""
     axes.set_axis_off()
     side = axes.bbox.width * 72 / axes.figure.dpi
-    radius = float(np.clip(0.16 * side / math.sqrt(len(points)), 0.4, 3.2))
+    radius = float(np.clip(0.11 * side / math.sqrt(len(points)), 0.4, 3.2))
+    is_sparse = len(points) <= _CROWD
+    # An SVG with a great many dots would be slow to open.
+    style = {"alpha": 1 if is_sparse else 0.7, "rasterized": len(points) > 20_000, "zorder": 2}
     for number, group in enumerate(chart.grouping.groups):
         x, y = points[chart.grouping.group_of == number].T
         marker = _MARKERS[group.mark.shape]
-        size = (radius * (1.7 if marker in "Ds" else 2)) ** 2
-        is_dense = len(points) > 20_000
-        axes.scatter(
-            x, y, size, group.mark.light, marker=marker, lw=0, zorder=2, rasterized=is_dense
-        )
-    is_sparse = len(points) <= 400
+        area = (radius * (1.7 if marker in "Ds" else 2)) ** 2
+        axes.scatter(x, y, area, group.mark.light, marker=marker, linewidths=0, **style)
     if is_sparse:
         lettering.reserve(points, radius - 0.5)
-    size, margin = (7.5 if side > 400 else 6), (0.5 if is_sparse else 6)
+    size, margin = (7.5 if side > 400 else 6), (1 if is_sparse else 8)
     for key, point in zip(chart.keys[:_MOST_CANDIDATES], points, strict=False):
         lettering.write([printable(key)], point, gap=radius + 1, margin=margin, size=size)
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexmap.maps.palette import UNGROUPED, Mark, mark
+from lexmap.maps.palette import UNGROUPED, Mark, marks_for
 from lexmap.model.nearest import unit
 
-_MOST_CLUSTERS = 16
+_MOST_CLUSTERS = 13
 _ROUNDS = 25
 _SAMPLE = 10_000
 
@@ -32,36 +32,47 @@ class Grouping:
     group_of: np.ndarray
 
 
-def given_groups(names: Sequence[str]) -> Grouping:
-    """A group for each name. The keys with none come last, in grey."""
-    sizes = Counter(names)
-    ungrouped = sizes.pop("", 0)
-    numbers = {name: number for number, (name, _) in enumerate(sizes.most_common())}
-    groups = [Group(name, _wrapped(name), sizes[name], mark(n)) for name, n in numbers.items()]
-    if ungrouped:
-        groups.append(Group("No group", [], ungrouped, UNGROUPED if groups else mark(0)))
-    return Grouping("Groups", groups, np.array([numbers.get(name, len(numbers)) for name in names]))
+def given_groups(names: Sequence[str], plane: np.ndarray) -> Grouping:
+    """A group for each name. The first keys have these places."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(filter(None, names)))}
+    labels = np.array([numbers.get(name, -1) for name in names])
+    captions = [textwrap.wrap(name, 16, break_long_words=False)[:3] for name in numbers]
+    return _grouping("Groups", labels, dict(enumerate(zip(numbers, captions, strict=True))), plane)
 
 
 def clusters(keys: Sequence[str], vectors: np.ndarray, plane: np.ndarray, seed: int) -> Grouping:
     """Clusters of the first keys, which have these vectors and places. Any others get none.
 
-    Places count beside vectors, so that a colour covers one region of the map.
+    Places count beside vectors, so that a colour keeps to one region of the map.
     """
     count = int(np.clip(np.sqrt(len(vectors)) / 1.8, 1, _MOST_CLUSTERS if len(keys) > 600 else 8))
-    features = np.hstack([_standardised(vectors), 0.8 * _standardised(plane)])
-    labels = _k_means(features, count, np.random.default_rng(seed))
-    group_of = np.zeros(len(keys), np.int64)
-    groups: list[Group] = []
-    for label, size in Counter(labels.tolist()).most_common():
+    features = np.hstack([_standardised(vectors), 0.5 * _standardised(plane)])
+    labels = np.full(len(keys), -1)
+    labels[: len(vectors)] = _k_means(features, count, np.random.default_rng(seed))
+    named = {}
+    for label in set(labels.tolist()) - {-1}:
         members = np.flatnonzero(labels == label)
         names = [keys[member] for member in members[_central(vectors[members])]]
-        group_of[members] = len(groups)
-        groups.append(Group(", ".join(names), names[:2], size, mark(len(groups))))
-    if rest := len(keys) - len(vectors):
-        group_of[len(vectors) :] = len(groups)
-        groups.append(Group("No cluster", [], rest, UNGROUPED))
-    return Grouping("Clusters", groups, group_of)
+        name = ", ".join(names if len("".join(names)) <= 36 else names[:2])
+        named[label] = name, [f"{names[0]},", names[1]] if len(names) > 1 else names
+    return _grouping("Clusters", labels, named, plane)
+
+
+def _grouping(
+    title: str, labels: np.ndarray, named: dict[int, tuple[str, list[str]]], plane: np.ndarray
+) -> Grouping:
+    """The labels by size, each with its name and caption. The keys with -1 come last, in grey."""
+    sizes = Counter(labels.tolist())
+    ungrouped = sizes.pop(-1, 0)
+    numbers = {label: number for number, (label, _) in enumerate(sizes.most_common())}
+    group_of = np.array([numbers.get(label, len(numbers)) for label in labels.tolist()])
+    centres = np.zeros((len(numbers) + 1, 2))
+    np.add.at(centres, group_of[: len(plane)], plane)
+    marks = marks_for(centres[:-1] / np.bincount(group_of)[: len(numbers), None])
+    groups = [Group(*named[label], sizes[label], marks[n]) for label, n in numbers.items()]
+    if ungrouped:
+        groups.append(Group("Others", [], ungrouped, UNGROUPED))
+    return Grouping(title, groups, group_of)
 
 
 def _central(vectors: np.ndarray) -> np.ndarray:
@@ -95,7 +106,3 @@ def _k_means(points: np.ndarray, count: int, random: np.random.Generator) -> np.
         sizes = belongs.sum(axis=0)[:, None]
         centres = np.where(sizes > 0, belongs.T @ sample / np.maximum(sizes, 1), centres)
     return labels_of(points)
-
-
-def _wrapped(name: str) -> list[str]:
-    return textwrap.wrap(name, 16, break_long_words=False)[:3]

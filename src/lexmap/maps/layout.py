@@ -2,29 +2,27 @@
 
 import numpy as np
 
-from lexmap.model.nearest import nearest
-
 # With fewer points there is nothing for t-SNE to unfold.
 _FEWEST_FOR_TSNE = 8
 
 
 def lay_out(
-    vectors: np.ndarray, projection: str, seed: int, axes: tuple[int, ...] = (2, 3)
+    vectors: np.ndarray, neighbours: np.ndarray | None, seed: int, axes: tuple[int, ...] = (2, 3)
 ) -> list[np.ndarray]:
-    """A layout of unit vectors for each number of axes, centred and within ±1."""
+    """A layout of unit vectors for each number of axes, centred and within ±1.
+
+    It is their PCA, which t-SNE then unfolds if it is given their neighbours.
+    """
     components = principal_components(vectors)
     # The noise parts keys that have the same vector.
     noise = np.random.default_rng(seed).standard_normal(components.shape, np.float32)
     start = components + noise * (1e-3 * components.std() + 1e-6)
     layouts = [start[:, :count] for count in axes]
-    if projection == "tsne" and len(vectors) >= _FEWEST_FOR_TSNE:
-        from lexmap.maps.tsne import NEIGHBOURS, unfold
+    if neighbours is not None and len(vectors) >= _FEWEST_FOR_TSNE:
+        from lexmap.maps.tsne import unfold
 
-        themselves = np.arange(len(vectors))[:, None]
-        k = min(NEIGHBOURS, len(vectors) - 1)
-        layouts = unfold(layouts, *nearest(vectors, vectors, k, exclude=themselves))
-        # Turned so that the longest side is level.
-        layouts = [principal_components(points)[:, : points.shape[1]] for points in layouts]
+        # Each is turned so that its longest side is level.
+        layouts = [principal_components(p)[:, : p.shape[1]] for p in unfold(layouts, neighbours)]
     return [_framed(points) for points in layouts]
 
 

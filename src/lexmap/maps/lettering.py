@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties
 
 INK = "#1d2230"
 _LONGEST_NAME = 36
-_BACKING = {"boxstyle": "round,pad=0.08", "facecolor": "white", "linewidth": 0, "alpha": 0.7}
+_BACKING = {"boxstyle": "round,pad=0.08", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
 
 
 def printable(text: str, longest: int = _LONGEST_NAME) -> str:
@@ -43,7 +43,7 @@ class Lettering:
         measure = self._renderer.get_text_width_height_descent
         width = max(measure(line, font, False)[0] for line in lines)
         half = np.array([width, 1.3 * len(lines) * style["size"] * self._point]) / 2
-        sides = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]] if gap else [[0, 0], [0, 1], [0, -1]])
+        sides = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]] if gap else [[0, 0]])
         bounds = self._axes.bbox
         for centre in self._axes.transData.transform(at) + sides * (half + gap * self._point):
             low, high = centre - half, centre + half

@@ -6,8 +6,10 @@ them in another shape.
 
 from typing import NamedTuple
 
-LIGHT = ("#2f6fd0", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#c8450f", "#5b2a86", "#7a7a2a")
-DARK = ("#5b8ff0", "#f2b02e", "#2fbf91", "#e58fbd", "#8fd8ff", "#f0683a", "#a070e0", "#efe66a")
+import numpy as np
+
+LIGHT = ("#1d5cbb", "#eaa71f", "#0a996a", "#c27bb9", "#69c5fa", "#df5a13", "#542381", "#735109")
+DARK = ("#6293f5", "#edaa25", "#4bd19d", "#c977aa", "#a9e0fa", "#ed6023", "#8954c8", "#f3ed71")
 SHAPES = ("circle", "diamond", "triangle", "square")
 
 
@@ -20,6 +22,17 @@ class Mark(NamedTuple):
 UNGROUPED = Mark("#a3a7b0", "#6d7485", "circle")
 
 
-def mark(number: int) -> Mark:
-    round_, colour = divmod(number, len(LIGHT))
-    return Mark(LIGHT[colour], DARK[colour], SHAPES[round_ % len(SHAPES)])
+def marks_for(centres: np.ndarray) -> list[Mark]:
+    """A mark for the group at each place. A colour is repeated as far away as it can be."""
+    colours: list[int] = []
+    for number, centre in enumerate(centres):
+        # Later groups are too many to tell apart anyway.
+        if not len(LIGHT) <= number < len(LIGHT) * len(SHAPES):
+            colours.append(number % len(LIGHT))
+            continue
+        gaps = np.full(len(LIGHT), np.inf)
+        np.minimum.at(gaps, colours, np.linalg.norm(centres[:number] - centre, axis=1))
+        gaps[colours[number - number % len(LIGHT) :]] = -1
+        colours.append(int(gaps.argmax()))
+    shapes = (SHAPES[number // len(LIGHT) % len(SHAPES)] for number in range(len(colours)))
+    return [Mark(LIGHT[c], DARK[c], shape) for c, shape in zip(colours, shapes, strict=True)]

@@ -6,21 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from lexmap import progress
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GUESSES_IN_A_ROW
 from lexmap.maps.chart import Chart
 from lexmap.maps.disk import Disk
+from lexmap.maps.neighbours import LISTED, find_neighbours
 from lexmap.maps.options import MapOptions
 from lexmap.maps.subject import Subject
 from lexmap.model.keys import Only
 from lexmap.model.model import Model
 from lexmap.topics.topic import Topic
 
-NEIGHBOURS = 10
 # Sixteen bits keep a cosine right to four decimals.
 _UNIT = 32767
-_PAIRS_AT_ONCE = 1 << 28
 
 
 class _Numbering:
@@ -65,7 +63,7 @@ def page_data(subject: Subject, chart: Chart, options: MapOptions) -> dict[str, 
             "plane": _packed(chart.layouts[0], "float32"),
             "space": _packed(chart.layouts[1], "float32"),
             "neighbours": [
-                _neighbours(model, rows, kind, ids) for kind in _kinds(model, chart, options)
+                _neighbours(model, chart, kind, ids) for kind in _kinds(model, chart, options)
             ],
         }
     if hierarchy is not None and chart.disk is not None:
@@ -97,15 +95,16 @@ def _kinds(model: Model, chart: Chart, options: MapOptions) -> list[Only]:
     return kinds[::-1] if chart.selection.noun == "words" else kinds
 
 
-def _neighbours(model: Model, rows: np.ndarray, kind: Only, ids: _Numbering) -> dict[str, Any]:
-    """What `similar --only KIND` gives for each row, whether those keys are on the map or not."""
-    parts = []
-    with progress.track(f"Finding the nearest {kind}", len(rows), "keys") as task:
-        for some in np.array_split(rows, len(rows) * len(model) // _PAIRS_AT_ONCE + 1):
-            queries, among = model.vectors[some], model.span(kind)
-            parts.append(model.nearest(queries, NEIGHBOURS, among=among, exclude=some[:, None]))
-            task.advance(len(some))
-    found, scores = map(np.concatenate, zip(*parts, strict=True))
+def _neighbours(model: Model, chart: Chart, kind: Only, ids: _Numbering) -> dict[str, Any]:
+    """What `similar --only KIND` gives for each key, whether those are on the map or not."""
+    rows, span = chart.selection.rows, model.span(kind)
+    if chart.neighbours and np.array_equal(np.sort(rows), np.arange(span.start, span.stop)):
+        places, scores = (part[:, :LISTED] for part in chart.neighbours)
+        found = rows[places]
+    else:
+        among, themselves = model.vectors[span], rows - span.start
+        places, scores = find_neighbours(chart.vectors, among, themselves, LISTED, str(kind))
+        found = np.where(places < 0, -1, places + span.start)
     listed = np.unique(found[found >= 0])
     id_of_row = np.full(len(model) + 1, -1)
     id_of_row[listed] = [ids(key) for key in model.names(listed.tolist())]

@@ -9,7 +9,7 @@ from lexmap.files import StrPath
 from lexmap.hierarchy.hierarchy import Hierarchy, load_hierarchy
 from lexmap.model.loading import load_model
 from lexmap.model.model import Model
-from lexmap.storage.folder import stored_kind
+from lexmap.storage.folder import CONTAINERS, stored_kind
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,25 @@ def open_subject(
     thing: StrPath | Model | Hierarchy, hierarchy: StrPath | Hierarchy | None, vectors: str | None
 ) -> Subject:
     """A `build` folder brings its own hierarchy, unless another is given."""
-    kind = stored_kind(thing) if isinstance(thing, str | os.PathLike) else None
-    if isinstance(thing, Model) or not (isinstance(thing, Hierarchy) or kind == "hierarchy"):
-        model = load_model(thing, vectors)
-        if hierarchy is None and kind == "build" and Path(str(thing), "hierarchy").exists():
-            hierarchy = str(thing)
-        return Subject(model, None if hierarchy is None else load_hierarchy(hierarchy))
-    if hierarchy is not None:
+    model: Model | None = None
+    own: StrPath | Hierarchy | None = None
+    if isinstance(thing, Hierarchy):
+        own = thing
+    elif isinstance(thing, Model):
+        model = thing.using(vectors)
+    else:
+        parts = _parts(thing)
+        own = thing if "hierarchy" in parts else None
+        model = None if parts == ["hierarchy"] else load_model(thing, vectors)
+    if model is None and hierarchy is not None:
         raise LexmapError("two hierarchies were given; give a model first, or omit --hierarchy")
-    return Subject(None, load_hierarchy(thing))
+    chosen = own if hierarchy is None else hierarchy
+    return Subject(model, None if chosen is None else load_hierarchy(chosen))
+
+
+def _parts(path: StrPath) -> list[str | None]:
+    """The kinds of stored thing at a path."""
+    kind = stored_kind(path) if isinstance(path, str | os.PathLike) else None
+    if kind in CONTAINERS:
+        return [part for part in ("model", "hierarchy") if Path(path, part).exists()]
+    return [kind]

@@ -9,26 +9,24 @@ from lexmap.cores import usable_cores
 from lexmap.kernels.jit import LANES
 from lexmap.kernels.tsne import NODE_FIELDS, attract, fit_tree, repel
 
-NEIGHBOURS = 24
-# Lower than is usual: a map is read by looking at a point's few nearest.
-_PERPLEXITY = 12
+# How many neighbours pull strongly: a map is read by looking at a point's few nearest.
+_BREADTH = 10
 # The largest ratio of a node's spread to its squared distance at which it acts as one point.
-_COARSENESS = 0.15
-# Steps, exaggeration and momentum. Exaggerated attraction gathers the clusters first.
-_SCHEDULE = [(100, 8.0, 0.5), (50, 2.0, 0.8), (300, 1.0, 0.85)]
+_COARSENESS = 0.1
+# Steps, exaggeration and momentum. Strong attraction gathers the clusters first, and weak
+# attraction at the end leaves room for labels.
+_SCHEDULE = [(80, 6.0, 0.7), (60, 2.0, 0.8), (200, 1.0, 0.9), (100, 0.7, 0.85)]
 _STEPS_PER_TREE = 10
 
 
-def unfold(
-    starts: list[np.ndarray], neighbours: np.ndarray, cosines: np.ndarray
-) -> list[np.ndarray]:
+def unfold(starts: list[np.ndarray], neighbours: np.ndarray) -> list[np.ndarray]:
     """A layout from each start, side by side. The result does not depend on the cores."""
-    weights = affinities(cosines)
+    weights = _affinities(*neighbours.shape)
     descents = [_Descent(start, neighbours.astype(np.int32), weights) for start in starts]
     steps = sum(count for count, _, _ in _SCHEDULE)
     with (
         ThreadPoolExecutor(min(len(starts), usable_cores())) as pool,
-        progress.track("Laying out the map", steps, "steps") as task,
+        progress.track("laying out the map", steps, "steps") as task,
     ):
         for count, exaggeration, momentum in _SCHEDULE:
             for _ in range(count // _STEPS_PER_TREE):
@@ -38,18 +36,14 @@ def unfold(
     return [one.points[:, : start.shape[1]] for one, start in zip(descents, starts, strict=True)]
 
 
-def affinities(cosines: np.ndarray) -> np.ndarray:
-    """Gaussian weights on each point's neighbours, as wide as the perplexity asks."""
-    gaps = (cosines.max(axis=1, keepdims=True) - cosines).astype(np.float32)
-    entropy = np.log(min(_PERPLEXITY, cosines.shape[1] / 2))
-    log_sharpness = np.full((len(gaps), 1), 4, np.float32)
-    for halving in range(12):
-        exponents = gaps * np.exp(log_sharpness)
-        weights = np.exp(-np.minimum(exponents, 40))
-        sums = weights.sum(axis=1, keepdims=True)
-        found = np.log(sums) + (weights * exponents).sum(axis=1, keepdims=True) / sums
-        log_sharpness += np.where(found > entropy, 4, -4) / 2**halving
-    return np.asarray(weights / (2 * len(gaps) * sums), np.float32)
+def _affinities(count: int, k: int) -> np.ndarray:
+    """The weight of each point's first neighbour, second, and so on.
+
+    A Gaussian of the rank keeps more true neighbours than the usual Gaussian of the distance,
+    under which near twins take most of the weight.
+    """
+    weights = np.exp(-((np.arange(k) / min(_BREADTH, count / 5)) ** 2))
+    return np.asarray(weights / (2 * count * weights.sum()), np.float32)
 
 
 def tree_order(points: np.ndarray, leaves: int) -> np.ndarray:

@@ -12,7 +12,7 @@ export class Cloud {
     this.ids = Int32Array.from({ length: data.withVectors }, (_, id) => id);
     this.home = { x: 0, y: 0, z: 0, zoom: 1, yaw: 0, pitch: axes === 3 ? 0.25 : 0 };
     this.camera = { ...this.home };
-    this.hint = axes === 3 ? "Drag to turn, and scroll to zoom." : "Alike things lie close together. Scroll to see more names.";
+    this.hint = axes === 3 ? "Drag to turn, and scroll to zoom." : "Related things lie close together. Zoom in for more names.";
     this.reach = [0, 1].map((axis) => this.ids.reduce((most, id) => Math.max(most, Math.abs(this.at(id, axis))), 0.05));
   }
 
@@ -70,7 +70,7 @@ export class Cloud {
     const [x, y, z] = [0, 1, 2].map((axis) => this.at(id, axis));
     const gaps = others.filter((other) => other < this.ids.length).map((other) => Math.hypot(this.at(other, 0) - x, this.at(other, 1) - y, this.at(other, 2) - z));
     const gap = gaps.sort((a, b) => a - b)[Math.floor(gaps.length * 0.7)] ?? 0;
-    const closest = Math.max(1, Math.sqrt(this.ids.length / 45));
+    const closest = Math.max(1, Math.sqrt(this.ids.length / 25));
     return { ...this.camera, x, y, z, zoom: Math.max(1, Math.min(closest, 0.55 / gap)) };
   }
 
@@ -80,4 +80,8 @@ export class Cloud {
   }
 
   drawBackdrop() {}
+
+  notes() {
+    return [];
+  }
 }

@@ -3,7 +3,6 @@
 
 import { data, unpack } from "./data.js";
 
-const TURN = 2 * Math.PI;
 const MOST_EDGES = 4000;
 
 /** (z - a) / (1 - conj(a) z) */
@@ -100,9 +99,14 @@ export class Disk {
   drawBackdrop(context, screen, { ink, isFocused }) {
     context.fillStyle = context.strokeStyle = ink;
     context.lineWidth = 1;
-    context.font = "11px sans-serif";
-    context.textAlign = "center";
-    for (const { depth, radius } of [...data.disk.rings, { radius: 1 }]) this.drawRing(context, radius, depth);
+    for (const { radius } of [...data.disk.rings, { radius: 1 }]) {
+      context.beginPath();
+      context.arc(...this.ring(radius), 0, 2 * Math.PI);
+      context.globalAlpha = 0.016;
+      context.fill();
+      context.globalAlpha = radius < 1 ? 0.07 : 0.25;
+      context.stroke();
+    }
     const edges = unpack(data.disk.edges);
     const count = Math.min(edges.length / 2, MOST_EDGES);
     context.globalAlpha = Math.min(0.2, 2 / Math.sqrt(count)) * (isFocused ? 0.35 : 1);
@@ -115,18 +119,18 @@ export class Disk {
     }
   }
 
-  drawRing(context, radius, depth) {
+  /** The centre and radius on the screen of a circle around the origin. */
+  ring(radius) {
     // A circle stays a circle, and the diameter through the camera's point stays a diameter.
     const angle = Math.atan2(this.camera.y, this.camera.x);
     const [[ax, ay], [bx, by]] = [radius, -radius].map((r) => this.toScreen(moved([r * Math.cos(angle), r * Math.sin(angle)], this.camera)));
-    const [x, y, size] = [(ax + bx) / 2, (ay + by) / 2, Math.hypot(ax - bx, ay - by) / 2];
-    context.beginPath();
-    context.arc(x, y, size, 0, TURN);
-    context.globalAlpha = 0.016;
-    context.fill();
-    context.globalAlpha = depth ? 0.07 : 0.25;
-    context.stroke();
-    context.globalAlpha = 0.4;
-    if (depth && size > 60) context.fillText(`depth ${depth}`, x, y - size + 13);
+    return [(ax + bx) / 2, (ay + by) / 2, Math.hypot(ax - bx, ay - by) / 2];
+  }
+
+  notes() {
+    return data.disk.rings.map(({ depth, radius }) => {
+      const [x, y, size] = this.ring(radius);
+      return { text: `depth ${depth}`, x, y: y - size };
+    });
   }
 }

@@ -15,7 +15,7 @@ export const channelsOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slic
 
 /** Commoner keys are larger, and all shrink as more are in sight. */
 export function radiusOf({ screen, visible, area }, id) {
-  const usual = Math.max(1.2, Math.min(5, 0.2 * Math.sqrt(area / visible.length)));
+  const usual = Math.min(5, 0.9 + 0.085 * Math.sqrt(area / visible.length));
   return usual * screen.size[id] * (1.45 - 0.7 * Math.sqrt(id / data.drawn));
 }
 
@@ -57,7 +57,10 @@ function paintPixels(context, { screen, visible, colours, width, height }, opaci
 
 export function paintDots(context, scene) {
   const { view, screen, focus } = scene;
-  (scene.visible.length > MOST_SHAPES ? paintPixels : paintShapes)(context, scene, scene.isFocused ? 0.38 : 0.9);
+  // A crowd is paler, so that the names over it can be read.
+  const opacity = Math.min(0.9, 0.5 + 0.016 * Math.sqrt(scene.area / scene.visible.length));
+  const paint = scene.visible.length > MOST_SHAPES ? paintPixels : paintShapes;
+  paint(context, scene, scene.isFocused ? opacity / 2 : opacity);
   context.strokeStyle = scene.ink;
   context.globalAlpha = 0.45;
   context.lineWidth = 1.25;

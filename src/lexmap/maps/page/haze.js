@@ -30,7 +30,7 @@ export function paintHaze(canvas, { screen, visible, colours, width, height, are
     cells[at + 3] += 1;
   }
   const spacing = Math.min(Math.sqrt(area / points.length), 90) / CELL;
-  const keep = Math.exp(-1 / (0.6 + 0.22 * spacing));
+  const keep = Math.exp(-1 / (0.7 + 0.14 * spacing));
   for (let pass = 0; pass < 2; pass++) {
     soften(cells, rows, 4 * columns, columns, 4, keep);
     soften(cells, columns, 4, rows, 4 * columns, keep);

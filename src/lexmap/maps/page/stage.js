@@ -79,7 +79,7 @@ function drawFrame(now) {
   paintDots(context, scene);
   byId("haze").hidden = state.view === "disk";
   if (state.view !== "disk") paintHaze(byId("haze"), scene);
-  scene.regions = state.view === "2d" && view.camera.zoom < 2.2 && !scene.isFocused ? allRegions : [];
+  scene.regions = state.view === "2d" && view.camera.zoom < 2.2 && !scene.isFocused ? allRegions.slice(0, scene.area / 25000) : [];
   showLabels(scene, labelledZoom === view.camera.zoom);
   labelledZoom = flight || morph ? null : view.camera.zoom;
   if (flight || morph || spunAt !== null) redraw();

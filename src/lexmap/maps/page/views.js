@@ -1,5 +1,5 @@
 // The views that this map has. Each has `ids`, most important first, and a `camera` of plain
-// numbers; it can `project`, `drag`, `zoom`, `aim`, `traceLink` and `drawBackdrop`.
+// numbers; it can `project`, `drag`, `zoom`, `aim`, `traceLink` and `drawBackdrop`, and has `notes`.
 
 import { Cloud } from "./cloud.js";
 import { data } from "./data.js";

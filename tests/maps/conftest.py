@@ -1,0 +1,90 @@
+import dataclasses
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import lexmap
+from lexmap.hierarchy.hierarchy import Introduction
+from lexmap.hierarchy.links import make_links, sort_links
+from lexmap.topics.topic import Topic
+
+GROUPS = ("Algebra", "Biology", "Cooking")
+SPECIAL_TOPICS = [
+    Topic(
+        "Long short-term memory", ("LSTM",), lead="A public opening.", url="https://example.org/L"
+    ),
+    Topic("Café", lead="A private opening."),
+    Topic("שָׁלוֹם"),
+    Topic("機械学習"),
+    Topic("C++ & $x^$"),
+    Topic(
+        "</script><img src=x onerror=alert(1)>",
+        ("<!--<script>",),
+        lead="<b>bold</b>",
+        url="javascript:alert(1)",
+    ),
+]
+
+
+def make_model(word_count, topics=(), dim=24):
+    """Keys lie around three centres in turn, and earlier ones are commoner."""
+    random = np.random.default_rng(0)
+    count = word_count + len(topics)
+    vectors = random.normal(size=(3, dim))[np.arange(count) % 3] + random.normal(size=(count, dim))
+    return lexmap.Model(
+        words=[f"word{number}" for number in range(word_count)],
+        topics=topics,
+        counts=np.arange(count, 0, -1),
+        spaces={"input": vectors * random.uniform(0.2, 5, (count, 1))},
+        space="input",
+        details={"losses": [3.0, 2.0, 1.5]},
+    )
+
+
+@pytest.fixture(scope="session")
+def model_of():
+    return make_model
+
+
+@pytest.fixture(scope="session")
+def model():
+    topics = [*SPECIAL_TOPICS, *(Topic(f"Topic {number}") for number in range(54))]
+    grouped = [dataclasses.replace(t, group=GROUPS[row % 3]) for row, t in enumerate(topics)]
+    return make_model(600, grouped)
+
+
+@pytest.fixture(scope="session")
+def hierarchy(model, tmp_path_factory):
+    """A tree of the model's topics with a cycle in it, and some guessed links besides."""
+    keys = [topic.key for topic in reversed(model.topics)]
+    pairs = [(keys[(row - 1) // 3], keys[row]) for row in range(1, len(keys))]
+    edges = tmp_path_factory.mktemp("edges") / "edges.tsv"
+    lines = map("\t".join, [("prerequisite", "topic"), *pairs, (keys[4], keys[1])])
+    edges.write_text("\n".join(lines), encoding="utf-8")
+    learned = lexmap.learn_hierarchy(edges, dim=2, epochs=30, snapshots="5,30", threads=1)
+    random = np.random.default_rng(0)
+    given = set(learned.links[["topic", "prerequisite"]].tolist())
+    guessed = [
+        (topic, other)
+        for topic, other in np.argwhere(learned.order[:, None] > learned.order).tolist()
+        if (topic, other) not in given and random.random() < 0.08
+    ]
+    guesses = make_links(*np.transpose(guessed), random.uniform(0.4, 0.9, len(guessed)))
+    return dataclasses.replace(
+        learned,
+        links=sort_links(np.concatenate([learned.links, guesses])),
+        introductions={"Café": Introduction("Private deck", "7", "course/deck.pdf")},
+        details={**learned.details, "unit": "document"},
+    )
+
+
+# Playwright holds an event loop while it runs, which other packages' tests must not meet.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu", "--disable-3d-apis"]
+        )

@@ -1,0 +1,310 @@
+"""The page in a real browser without WebGL. Every test also fails on a request or an error."""
+
+import io
+import itertools
+from urllib.parse import urlencode
+
+import matplotlib.image
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import lexmap
+from lexmap.maps.palette import DARK, LIGHT
+
+LSTM = "Long short-term memory"
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def topic_map(model, hierarchy, tmp_path_factory):
+    path = tmp_path_factory.mktemp("maps") / "map.html"
+    return lexmap.draw_map(model, path, hierarchy=hierarchy, excerpts=True, title=HOSTILE).path
+
+
+@pytest.fixture
+def visit(browser):
+    pages, problems = [], []
+
+    def open_page(path, address=(), **context):
+        settings = {"viewport": {"width": 1100, "height": 700}, "reduced_motion": "reduce"}
+        page = browser.new_page(**settings | context)
+        pages.append(page)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: problems.append(dialog.message))
+        page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or problems.append(sent))
+        page.goto(f"{path.as_uri()}#{urlencode(address, doseq=True)}")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not problems
+
+
+def labels(page):
+    """The box of each name on the map, once the next frame is drawn."""
+    return page.evaluate("""async () => {
+        for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+        const boxOf = (node) => [node.textContent.replace("\\n", " "), node.getBoundingClientRect().toJSON()];
+        return Object.fromEntries([...document.querySelectorAll("#labels > *")].map(boxOf));
+    }""")
+
+
+def assert_apart(boxes):
+    for a, b in itertools.combinations(boxes.values(), 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+        assert min(across, down) < 0.2
+
+
+def search(page, text):
+    page.fill("#search", text)
+    page.press("#search", "Enter")
+
+
+def scored(page, section):
+    names, scores = (
+        page.locator(f"{section} .{c}").all_text_contents() for c in ("name", "number")
+    )
+    return list(zip(names, map(float, scores), strict=True))
+
+
+def rounded(neighbours):
+    return [(key, pytest.approx(score, abs=6e-4)) for key, score in neighbours]
+
+
+def steps(page):
+    return page.locator(".steps > li").evaluate_all(
+        "items => items.map(item => [+item.dataset.step, item.querySelector('.name').textContent])"
+    )
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def test_search_selects_by_name_or_alias_and_neighbours_match_similar(visit, topic_map, model):
+    page = visit(topic_map)
+    for typed, key in {"cafe": "Café", "שלום": "שָׁלוֹם", "学習": "機械学習", "lstm": LSTM}.items():
+        search(page, typed)
+        assert page.inner_text("#details h2") == key
+        listed = {kind: scored(page, f"#nearest-{kind}") for kind in ("topics", "words")}
+        for kind, found in listed.items():
+            assert found == rounded(model.similar(key, only=kind))
+        assert {one.key for one in model.similar(key)} <= {k for k, _ in sum(listed.values(), [])}  # noqa: RUF017
+    assert page.inner_text("#lead") == "A public opening."
+    assert page.get_attribute("#details a", "href") == "https://example.org/L"
+    page.fill("#search", "no such thing")
+    expect(page.get_by_text("Nothing on this map")).to_be_visible()
+
+
+def test_a_capped_word_map_lists_neighbours_that_it_does_not_show(visit, model_of, tmp_path):
+    model = model_of(300)
+    drawing = lexmap.draw_map(model, tmp_path / "map.html", limit=20, projection="pca")
+    page = visit(drawing.path, {"key": "word4"})
+    assert scored(page, "#nearest-words") == rounded(model.similar("word4"))
+
+
+def test_hostile_text_stays_text(visit, topic_map):
+    page = visit(topic_map, {"key": "<img src=x>", "view": "<img src=x>"})
+    search(page, "<!--")
+    assert page.title() == page.inner_text("h1") == page.inner_text("#details h2") == HOSTILE
+    assert page.inner_text("#lead") == "<b>bold</b>"
+    assert HOSTILE[:35] + "…" in labels(page)
+    assert page.locator("img, b, #details a").count() == 0
+
+
+def test_a_click_selects_and_the_address_keeps_it(visit, topic_map):
+    page = visit(topic_map)
+    key, box = next((key, box) for key, box in labels(page).items() if key.startswith("Topic"))
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    assert page.inner_text("#details h2") == key
+    page.click("#nearest-topics button >> nth=0")
+    neighbour = page.inner_text("#details h2")
+    page.click("[data-view='3d']")
+    page.reload()
+    assert page.inner_text("#details h2") == neighbour != key
+    assert page.get_attribute("[data-view='3d']", "aria-pressed") == "true"
+    page.go_back()
+    expect(page.locator("#details h2")).to_have_text(key)
+
+
+def test_labels_never_overlap_and_more_appear_on_zooming(visit, model, tmp_path):
+    page = visit(lexmap.draw_map(model, tmp_path / "map.html", only="words").path)
+    far = labels(page)
+    box = far["word0"]
+    page.mouse.move(box["x"] + box["width"] / 2, box["bottom"] + 5)
+    page.mouse.wheel(0, -700)
+    expect(page.locator("#labels .region")).to_have_count(0)
+    near = labels(page)
+    assert "word0" in near
+    assert len(near.keys() - far.keys()) > 20
+    page.click("[data-view='3d']")
+    turned = labels(page)
+    drag(page, (700, 300), (800, 340))
+    assert labels(page) != turned
+    for boxes in (far, near, turned, labels(page)):
+        assert_apart(boxes)
+
+
+def test_the_legend_filters(visit, topic_map, model):
+    page = visit(topic_map)
+    everything = labels(page)
+    page.click("#groups >> text=Biology")
+    assert len(labels(page)) > 10
+    assert set(labels(page)) <= {topic.key for topic in model.topics if topic.group == "Biology"}
+    page.click("#show-all")
+    assert labels(page) == everything
+
+
+def test_look_ups_agree_with_the_model(visit, topic_map, model):
+    def ask(question, *keys):
+        page.click(f"[data-question={question}]")
+        for place, key in enumerate(keys):
+            page.fill(f"#terms input >> nth={place}", key)
+        page.keyboard.press("Escape")
+
+    page = visit(topic_map)
+    page.click("[data-panel=lookup]")
+    keys = ["LSTM", "café", "C++ & $x^$"]
+    ask("similarity", *keys[:2])
+    cosine = model.similarity(*keys[:2])
+    assert float(page.inner_text("#cosine")) == pytest.approx(cosine, abs=6e-4)
+    ask("analogy", *keys)
+    assert scored(page, "#results") == rounded(model.analogy(*keys, only="topics"))
+    ask("sum", *keys)
+    assert scored(page, "#results") == rounded(
+        model.similar(*keys[:2], minus=keys[2], only="topics")
+    )
+    page.click("#terms button >> nth=2")
+    assert scored(page, "#results") == rounded(model.similar(*keys, only="topics"))
+    ask("sum", "word1")
+    assert "“word1” is not on this map" in page.inner_text("#answer")
+
+
+def test_every_path_matches_the_hierarchy_whatever_is_known(visit, hierarchy, tmp_path):
+    page = visit(lexmap.draw_map(hierarchy, tmp_path / "map.html").path)
+    random = np.random.default_rng(0)
+    for goal in hierarchy.topics:
+        known = random.choice(hierarchy.topics, random.integers(12)).tolist()
+        page.evaluate(
+            "fields => new Promise(done => { onhashchange = () => done(); location.hash = fields })",
+            urlencode({"key": goal, "known": known}, doseq=True),
+        )
+        assert steps(page) == [[step.step, step.topic] for step in hierarchy.path(goal, known)]
+
+
+def test_ticking_shortens_the_path(visit, topic_map, hierarchy, tmp_path, cli):
+    hierarchy.save(tmp_path / "hierarchy")
+    page = visit(topic_map, {"key": "Café", "view": "disk"})
+    whole = steps(page)
+    known = whole[-2][1]
+    page.click(f".steps [aria-label='I know {known}']")
+    page.reload()
+    expected = cli("path", tmp_path / "hierarchy", "Café", "--known", known, "--json").json
+    assert steps(page) == [[step["step"], step["topic"]] for step in expected] != whole
+    assert "Private deck, page 7" in page.inner_text("#path")
+    page.click("#known input")
+    assert steps(page) == whole
+
+
+def test_a_path_goes_through_topics_that_the_limit_hides(visit, model, hierarchy, tmp_path):
+    drawing = lexmap.draw_map(model, tmp_path / "map.html", hierarchy=hierarchy, limit=3)
+    page = visit(drawing.path, {"key": "Café", "view": "disk"})
+    assert steps(page) == [[step.step, step.topic] for step in hierarchy.path("Café")]
+
+
+def test_dragging_the_disk_keeps_the_grabbed_topic_under_the_pointer(visit, topic_map):
+    def topic_at(x, y):
+        labels(page)
+        page.mouse.move(x, y)
+        return page.is_visible("#tooltip") and page.inner_text("#tooltip .name")
+
+    page = visit(topic_map, {"view": "disk"})
+    key, box = min(labels(page).items(), key=lambda label: -label[1]["y"] * ("Topic" in label[0]))
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    # A dot lies on one of the four sides of its label.
+    across, down = box["width"] / 2 + 6, box["height"] / 2 + 5
+    sides = [(x, y + down), (x, y - down), (x - across, y), (x + across, y)]
+    dot = next(side for side in sides if topic_at(*side) == key)
+    drag(page, dot, (720, 350))
+    page.focus("#stage")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#details h2") == key
+    assert_apart(labels(page))
+
+
+def test_the_keyboard_is_enough(visit, topic_map):
+    page = visit(topic_map)
+    home = labels(page)
+    page.keyboard.type("/topic 1")
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    assert page.inner_text("#details h2") == "Topic 10"
+    for key in ("Escape", "Tab", "+", "ArrowLeft"):
+        page.keyboard.press(key)
+    assert page.is_hidden("#details")
+    assert labels(page) != home
+    page.keyboard.press("0")
+    assert labels(page) == home
+
+
+def test_the_3d_view_turns_by_itself_until_it_is_touched(visit, topic_map):
+    page = visit(topic_map, {"view": "3d"}, reduced_motion="no-preference")
+    assert labels(page) != labels(page)
+    drag(page, (700, 300), (720, 300))
+    assert labels(page) == labels(page)
+
+
+def test_a_dark_phone(visit, topic_map):
+    size = {"width": 360, "height": 740}
+    page = visit(topic_map, viewport=size, has_touch=True, is_mobile=True, color_scheme="dark")
+    box = next(iter(labels(page).values()))
+    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator("#details h2")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("#stage").bounding_box()["height"] > 300
+    dark = matplotlib.image.imread(io.BytesIO(page.screenshot()))
+    page.click("#theme")
+    assert (
+        dark[..., :3].mean()
+        < 0.3
+        < 0.8
+        < matplotlib.image.imread(io.BytesIO(page.screenshot()))[..., :3].mean()
+    )
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_the_smallest_maps_work(visit, model_of, tmp_path, count):
+    page = visit(lexmap.draw_map(model_of(count), tmp_path / "map.html").path)
+    assert len(labels(page)) == count
+    search(page, "word0")
+    assert "word0" in labels(page)
+    assert len(scored(page, "#nearest-words")) == count - 1
+
+
+def test_it_works_in_a_notebook(visit, model, tmp_path):
+    cell = tmp_path / "cell.html"
+    cell.write_text(lexmap.draw_map(model)._repr_html_(), encoding="utf-8-sig")
+    page = visit(cell)
+    frame = page.frames[1]
+    search(frame, "lstm")
+    assert frame.inner_text("#details h2") == LSTM
+    assert "key=" not in page.url
+
+
+def test_colours_stay_apart_for_colour_blind_readers(browser):
+    page = browser.new_page(viewport={"width": 160, "height": 10})
+    patches = (f"<i style='flex: 1; background: {colour}'></i>" for colour in LIGHT + DARK)
+    page.set_content(f"<body style='display: flex; margin: 0; height: 10px'>{''.join(patches)}")
+    tools = page.context.new_cdp_session(page)
+    for sight in ("protanopia", "deuteranopia", "tritanopia"):
+        tools.send("Emulation.setEmulatedVisionDeficiency", {"type": sight})
+        seen = matplotlib.image.imread(io.BytesIO(page.screenshot()))[5, 5::10, :3]
+        for palette in np.split(seen, 2):
+            assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(palette, 2)) > 0.15

@@ -1,0 +1,151 @@
+import re
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+import lexmap
+
+
+@pytest.fixture(scope="module")
+def folders(model, hierarchy, tmp_path_factory):
+    root = tmp_path_factory.mktemp("served")
+    model.save(root / "model")
+    hierarchy.save(root / "hierarchy")
+    return root
+
+
+@pytest.fixture(scope="module")
+def client(folders):
+    """Talks to a real server, whose page shows only five keys, and which Ctrl-C must end well."""
+    command = ["serve", "model", "--hierarchy", "hierarchy", "--port", "0", "--limit", "5"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "lexmap", *command], cwd=folders, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http\S+", line)))
+            assert url.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=url, trust_env=False, timeout=30) as client:
+                yield client
+            server.send_signal(signal.SIGINT)
+            assert server.wait(10) == 0
+            assert not server.stderr.read()
+        finally:
+            server.kill()
+
+
+def ask(client, route, **parameters):
+    answer = client.get(f"/api/{route}", params=parameters)
+    assert answer.status_code == 200, answer.text
+    return answer.json()
+
+
+def records(rows):
+    return [pytest.approx(row._asdict(), abs=1e-6) for row in rows]
+
+
+def test_queries_agree_with_the_whole_model(client, model):
+    assert ask(client, "similar", key="word599") == records(model.similar("word599"))
+    assert ask(
+        client, "similar", key=["lstm", "Café"], minus="word1", k=3, only="words"
+    ) == records(model.similar("lstm", "Café", minus="word1", k=3, only="words"))
+    assert ask(client, "analogy", a="word1", b="word2", c="機械学習") == records(
+        model.analogy("word1", "word2", "機械学習")
+    )
+    score = model.similarity("word1", "C++ & $x^$")
+    assert ask(client, "similarity", a="word1", b="C++ & $x^$")["score"] == pytest.approx(score)
+    assert ask(client, "vector", key="word7")["vector"] == model["word7"].tolist()
+
+
+def test_paths_agree_with_the_hierarchy(client, hierarchy):
+    known = [step.topic for step in hierarchy.path("Café")[-3:-1]]
+    assert ask(client, "path", topic="café", known=known) == records(hierarchy.path("Café", known))
+    assert ask(client, "prerequisites", topic="Café", k=2) == records(
+        hierarchy.prerequisites("Café", 2)
+    )
+
+
+def test_search_finds_names_and_aliases(client):
+    assert ask(client, "search", q="lst") == [{"key": "Long short-term memory", "matched": "LSTM"}]
+    for query, keys in {
+        "CAFE": ["Café"],
+        "שלום": ["שָׁלוֹם"],
+        "word59": ["word59", "word590", "word591"],
+        "51": ["Topic 51", "word51", "word151"],
+        ".*": [],
+        " ": [],
+    }.items():
+        assert [match["key"] for match in ask(client, "search", q=query, k=3)] == keys
+
+
+@pytest.mark.parametrize(
+    ("url", "status", "cause"),
+    [
+        ("similar", 422, "key: Field required"),
+        ("similar?key=", 422, "at least 1 character"),
+        ("similar?key=wodr10", 404, "did you mean 'word10'"),
+        ("similar?key=%ff%00", 404, "not in the model"),
+        ("similar?key=word1&k=0", 422, "k: .* greater than or equal to 1"),
+        ("similar?key=word1&k=1001", 422, "k: .* 1000"),
+        ("similar?key=word1&k=many", 422, "k: .* integer"),
+        ("similar?key=word1&only=nouns", 422, "only: .*'topics'"),
+        ("similar?key=word1&minus=word1", 400, "cancel"),
+        ("similar?" + "key=word1&" * 21, 422, "at most 20"),
+        ("search?q=" + "a" * 301, 422, "q: .* at most 300"),
+        ("path?topic=word1", 404, "no topic"),
+        ("path?topic=Caf%C3%A9&known=zzz", 404, "zzz"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_requests_name_their_cause(client, url, status, cause):
+    answer = client.get(f"/api/{url}")
+    assert answer.status_code == status
+    assert re.search(cause, answer.json()["detail"])
+
+
+def test_it_serves_the_same_page_and_no_other_file(client, folders):
+    page = lexmap.draw_map(folders / "model", hierarchy=folders / "hierarchy", limit=5)
+    assert client.get("/").content == page.content
+    for path in ("/lexmap.json", "/model/words.json", "/%2e%2e/model/lexmap.json"):
+        assert client.get(path).status_code == 404
+
+
+def test_a_local_server_answers_only_to_local_names(client):
+    for host, status in {"localhost:8000": 200, "elsewhere.example": 403}.items():
+        for path in ("/", "/api/vector?key=word1"):
+            assert client.get(path, headers={"Host": host}).status_code == status
+
+
+def test_clients_at_once_get_their_own_answers(client, model):
+    keys = model.words[:64]
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda key: ask(client, "similar", key=key, k=2), keys))
+    assert answers == [records(model.similar(key, k=2)) for key in keys]
+
+
+def test_the_docs_cover_every_route_and_can_try_it(client, browser, model):
+    routes = {"similar", "similarity", "analogy", "vector", "search", "prerequisites", "path"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {f"/api/{name}" for name in routes}
+    page = browser.new_page()
+    page.goto(f"{client.base_url}docs")
+    assert page.locator("form").count() == len(routes)
+    page.locator("[name=key]").first.fill("word3")
+    with page.expect_response("**/api/similar?*") as answer:
+        page.keyboard.press("Enter")
+    assert answer.value.json() == records(model.similar("word3"))
+
+
+def test_a_busy_or_impossible_port_gets_one_line(folders, cli):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        outcome = cli("serve", folders / "model", "--port", busy.getsockname()[1])
+    assert "choose another --port" in outcome.refusal
+    assert "--port must be" in cli("serve", folders / "model", "--port", 70000).refusal
+
+
+def test_a_missing_extra_is_named(folders, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    assert "'server' extra" in cli("serve", folders / "model").refusal

@@ -20,7 +20,7 @@ from weakref import WeakValueDictionary
 
 from lexmap import progress
 from lexmap.cores import usable_cores
-from lexmap.errors import LexmapError, import_extra
+from lexmap.errors import StoppedError, import_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -125,7 +125,7 @@ def _in_processes(function: Callable[..., Any], items: deque[Any], workers: int)
     try:
         yield _in_order(deque(pool.submit(function, item) for item in items))
     except BrokenProcessPool as error:
-        raise LexmapError(
+        raise StoppedError(
             "a worker process died, perhaps killed for lack of memory; "
             "run the same command to go on, with fewer --workers if it happens again"
         ) from error
@@ -163,12 +163,12 @@ def _on_cluster(function: Callable[..., Any], items: deque[Any], address: str) -
         try:
             yield _in_order(deque(futures))
         except distributed.KilledWorker as error:
-            raise LexmapError(
+            raise StoppedError(
                 f"one task was running on {error.allowed_failures + 1} Dask workers when they "
                 "died; give them more memory, and run the same command to go on"
             ) from error
         except (CancelledError, distributed.comm.CommClosedError) as error:
-            raise LexmapError(
+            raise StoppedError(
                 f"the Dask scheduler at {address} is gone; start it, and run the same command"
             ) from error
         finally:
@@ -190,7 +190,7 @@ def _connect(distributed: Any, address: str) -> Any:
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise LexmapError(
+        raise StoppedError(
             f"no Dask scheduler answers at {address}; give the address that `dask scheduler` "
             "shows, such as tcp://127.0.0.1:8786"
         ) from error

@@ -1,8 +1,9 @@
 """From sources to a stored corpus."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from lexmap import progress
@@ -13,6 +14,7 @@ from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.options import refuse_unknown
 from lexmap.sources.locate import Located, locate
+from lexmap.sources.spool import spooled
 from lexmap.storage.folder import Folder
 from lexmap.storage.store import Draft, digest, store
 from lexmap.text.analyser import Analyser
@@ -42,11 +44,13 @@ def build_corpus(
     if (sources is None) == (texts is None):
         raise LexmapError("give either the files to read, or the text itself as texts=")
     order = _Order.of(CorpusOptions.of(keywords))
-    if sources is None:
-        from lexmap.sources.spool import spooled
-    with spooled(texts) if sources is None else nullcontext(order.locate(sources, out)) as located:
-        recipe = order.recipe(located)
-        return Corpus(store(out, "corpus", recipe, lambda d: _make(d, located, order), force=force))
+    with ExitStack() as stack:
+        if texts is not None:
+            located = stack.enter_context(spooled(texts))
+        elif sources is not None:
+            located = order.locate(sources, out)
+        make = partial(_make, located=located, order=order)
+        return Corpus(store(out, "corpus", order.recipe(located), make, force=force))
 
 
 def recipe_of(sources: Sources, options: CorpusOptions) -> dict[str, Any]:
@@ -124,7 +128,7 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
         )
     corpus.write_analysis(draft)
     report(corpus)
-    return {**details, **annotate(corpus, choice, findings, draft)} if choice else details
+    return {**details, **annotate(corpus, choice, draft)} if choice else details
 
 
 def _analyser(order: _Order, stated_language: str | None, pretokenized: bool) -> Analyser:

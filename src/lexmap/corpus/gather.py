@@ -22,6 +22,8 @@ _SAMPLE_CHARACTERS = 2000
 def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: Draft) -> Findings:
     """Write the tokens, offsets and tables. The findings' titles go to tables, not into memory."""
     limit, scratch = options.max_documents, draft.scratch.resolve()
+    for unfinished in scratch.glob("*.partial"):
+        unfinished.unlink(missing_ok=True)
     errands = [
         Errand(shard, Part(scratch / str(number)), analyser.language, analyser.pretokenized, limit)
         for number, shard in enumerate(reading.shards)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,8 @@ import pyarrow as pa
 
 from lexmap.corpus.block import DOCUMENT, SPAN, SPAN_KINDS, Block
 from lexmap.corpus.growing import GrowingArray
-from lexmap.corpus.parts import Part
+from lexmap.corpus.parts import DamagedPartError, Part
 from lexmap.corpus.vocabulary import Vocabulary, enlarged
-from lexmap.errors import LexmapError
 from lexmap.kernels.interning import renumber
 from lexmap.sources.document import Findings
 from lexmap.storage.store import Draft
@@ -54,8 +53,7 @@ class Merge(ExitStack):
         return self._tokens.length
 
     def add(self, part: Part) -> None:
-        with ExitStack() as stack:
-            file = stack.enter_context(part.tokens.open("rb")) if part.tokens.exists() else None
+        with part.tokens.open("rb") if part.tokens.exists() else nullcontext() as file:
             for block in part.blocks():
                 self._add_positions(block)
                 self._add_tokens(block, file)
@@ -117,10 +115,7 @@ class Merge(ExitStack):
         numbers = self._numbers if file else self._unchanged[: len(self._vocabulary)]
         is_whole = (file or self._tokens.file).readinto(tokens.data) == tokens.nbytes
         if not (is_whole and renumber(tokens, numbers, self._counts)):
-            raise LexmapError(
-                f"the unfinished work in {self._draft.scratch.parent} is damaged; "
-                "delete that folder, and run the same command"
-            )
+            raise DamagedPartError
         if file:
             self._tokens.append(tokens)
         else:

@@ -11,11 +11,18 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.corpus.block import Block
-from lexmap.errors import LexmapError
+from lexmap.errors import LexmapError, StoppedError
 from lexmap.files import writing
 from lexmap.sources.document import Findings, Shard
 from lexmap.text.tokens import rule_for
 from lexmap.workers import stop_if_abandoned
+
+
+class DamagedPartError(LexmapError):
+    """Work that was kept does not fit together, as after a power cut."""
+
+    def __str__(self) -> str:
+        return "the work that an earlier run left was damaged; run the same command to start anew"
 
 
 @dataclass
@@ -43,12 +50,18 @@ class Part:
         return self.stem.with_suffix(".tokens")
 
     def blocks(self) -> Iterator[Block]:
-        with pa.OSFile(str(self.stem.with_suffix(".arrow"))) as file:
-            if file.size():
-                yield from map(Block.from_row, pa.ipc.open_stream(file))
+        try:
+            with pa.OSFile(str(self.stem.with_suffix(".arrow"))) as file:
+                if file.size():
+                    yield from map(Block.from_row, pa.ipc.open_stream(file))
+        except (OSError, pa.ArrowInvalid) as error:
+            raise DamagedPartError from error
 
     def report(self) -> Report:
-        fields = json.loads(self.stem.with_suffix(".json").read_bytes())
+        try:
+            fields = json.loads(self.stem.with_suffix(".json").read_bytes())
+        except ValueError as error:
+            raise DamagedPartError from error
         findings = Findings(**fields["findings"])
         findings.left_out = Counter(findings.left_out)
         return Report(**{**fields, "findings": findings})
@@ -68,7 +81,7 @@ class Errand:
 def read_shard(errand: Errand) -> LexmapError | None:
     """Write the part, or give the reason why not: it may lie beyond the documents wanted."""
     if not errand.part.stem.parent.is_dir():
-        return LexmapError(
+        raise StoppedError(
             f"a worker cannot see {errand.part.stem.parent}; "
             "keep the sources and -o on a file system that all the workers share"
         )

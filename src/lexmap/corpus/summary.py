@@ -43,8 +43,9 @@ def report(corpus: "Corpus") -> None:
         progress.warn(f"{file['file']} was not read: {file['reason']}")
     language = f"language {corpus.language}" if corpus.language else "no --language given"
     progress.note(
-        f"{len(corpus):,} documents (one per {details['document']}), {len(corpus.tokens):,} "
-        f"tokens, {len(corpus.lexicon.words):,} distinct words; {language}"
+        f"{_counted(len(corpus), 'document')} (one per {details['document']}), "
+        f"{_counted(len(corpus.tokens), 'token')}, "
+        f"{_counted(len(corpus.lexicon.words), 'distinct word')}; {language}"
     )
     stopped = _stopwords_removed(corpus).total()
     left_out = {
@@ -55,6 +56,10 @@ def report(corpus: "Corpus") -> None:
     }
     if counted := [f"{label} {count:,}" for label, count in left_out.items() if count]:
         progress.note(f"left out: {', '.join(counted)}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _stopwords_removed(corpus: "Corpus") -> Counter[str]:

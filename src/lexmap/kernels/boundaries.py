@@ -33,7 +33,9 @@ JOINS, SPLITS, SPLITS_ELISIONS = 0, 1, 2
 
 _DOT, _PLUS, _HASH, _QUOTE, _H, _Q, _U = b'.+#"hqu'
 _COMMA, _SEMICOLON, _COLON, _SPACE, _LINE_FEED = b",;: \n"
-_GERSHAYIM, _GIMEL, _ZAYIN, _TSADI, _FINAL_TSADI = map(ord, "״גזצץ")
+_GERSHAYIM = ord("״")
+_HEBREW_PREFIXES = tuple(map(ord, "בהוכלמש"))
+_TAKE_GERESH = tuple(map(ord, "גזצץ"))  # For foreign sounds, also at the end of a word.
 _LOWER_CASE_BIT = 0x20
 _MOST_PUNCTUATION = 8
 _PACKED_BYTES = 7
@@ -179,16 +181,17 @@ def _extends_word(text: Any, start: int, position: int, rule: Rule) -> bool:
         return (beyond if after & JOINER else after) & (WORD | MARK) != 0
     if traits & APOSTROPHE:
         if not after & LETTER:
-            return previous in (_GIMEL, _ZAYIN, _TSADI, _FINAL_TSADI)  # Foreign sounds.
+            return previous in _TAKE_GERESH
         is_qu = last > start and previous == _U and text[last - 1] | _LOWER_CASE_BIT == _Q
         is_elision = (before & CONSONANT != 0 or is_qu) and (
             after & VOWEL != 0 or following | _LOWER_CASE_BIT == _H
         )
         splits = rule.apostrophes == SPLITS or (rule.apostrophes == SPLITS_ELISIONS and is_elision)
         return not splits or _is_listed(rule.unelided, text, start, position)
-    if point in (_QUOTE, _GERSHAYIM):
-        return before & after & HEBREW != 0
     ends_next = not beyond & WORD
+    if point in (_QUOTE, _GERSHAYIM):
+        opens_quotation = last == start and previous in _HEBREW_PREFIXES and not ends_next
+        return before & after & HEBREW != 0 and not opens_quotation
     if point == _DOT:  # U.S, e.g
         is_initial = before & LETTER != 0 and (last == start or text[last - 1] == _DOT)
         return is_initial and after & LETTER != 0 and ends_next

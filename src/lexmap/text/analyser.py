@@ -9,16 +9,18 @@ from typing import Any, Self
 from lexmap.errors import LexmapError
 from lexmap.text import languages
 
-# Soft hyphens, tatweel, direction marks and variation selectors, unless they are the whole word.
-_INVISIBLE = "\xad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
-_NOISE = f"[{_INVISIBLE}\U000e0100-\U000e01ef]"
+# Soft hyphens, Armenian intonation, tatweel, direction marks and variation selectors.
+_NOISE = (
+    "[\xad\u034f\u055b\u055c\u055e\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069"
+    "\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
+)
 # Ligatures, full-width and mathematical letters. NFKC on all would spoil Thai, and x².
 _PRESENTATION = "[\u0132\u0133\u017f\ufb00-\ufdf9\ufe80-\uffdc\U0001d400-\U0001d7ff]+"
-_APOSTROPHES = {"’": "'", "´": "'", "ʼ": "'", "׳": "'", "״": '"'}
+_APOSTROPHES = {"’": "'", "‘": "'", "´": "'", "ʼ": "'", "׳": "'", "״": '"'}
 # The vowels of Hebrew and Arabic, and the stress of Cyrillic, which most writers leave out.
 _OPTIONAL_MARKS = (
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u0652\u0670"
-    "\u06d6-\u06dc\u06df-\u06e4\u0301](?<![^\u0400-\u04ff]\u0301)(?<=[^\n].)"
+    "\u06d6-\u06dc\u06df-\u06e4\u0301](?<![^\u0400-\u04ff]\u0301)"
 )
 
 
@@ -81,7 +83,7 @@ class Analyser:
 
     def spell(self, lines: str) -> str:
         if not lines.isascii():
-            lines = re.sub(f"{_NOISE}(?:(?<=[^\n].)|(?=[^\n]))", "", lines)
+            lines = _without(_NOISE, lines)
             lines = re.sub(_PRESENTATION, _expand, lines)
             for apostrophe, plain in _APOSTROPHES.items():
                 lines = lines.replace(apostrophe, plain)
@@ -124,7 +126,7 @@ class Analyser:
         # Yiddish spells with its marks.
         if lines.isascii() or languages.base_language(self.language) == "yi":
             return lines
-        return re.sub(_OPTIONAL_MARKS, "", lines)
+        return _without(_OPTIONAL_MARKS, lines)
 
     def _stemmer(self) -> Any:
         import Stemmer
@@ -145,6 +147,15 @@ class Analyser:
 def _by_line(change: Callable[[str], str], words: Iterable[str]) -> list[str]:
     lines = [word.replace("\n", " ") for word in words]
     return change("\n".join(lines)).split("\n") if lines else []
+
+
+def _without(pattern: str, lines: str) -> str:
+    """A word that has nothing else stays as it is."""
+    rest, removed = re.subn(pattern, "", lines)
+    if not removed:
+        return lines
+    pairs = zip(rest.split("\n"), lines.split("\n"), strict=True)
+    return "\n".join([left or word for left, word in pairs])
 
 
 def _expand(match: re.Match[str]) -> str:

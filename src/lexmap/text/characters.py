@@ -19,8 +19,8 @@ _CATEGORIES = {
 }
 _PUNCTUATION = {
     b.SPACE: "\t\u200b",
-    b.JOINER: "_·",
-    b.APOSTROPHE: "'’´׳",
+    b.JOINER: "_·\u055b\u055c\u055e",
+    b.APOSTROPHE: "'’‘´׳",
     b.SEPARATOR: ",٫٬",
     b.SEPARATOR | b.MAY_END: ".",
     b.MAY_END: "!?…‼⁇⁈⁉．\u037e",

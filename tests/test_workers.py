@@ -1,0 +1,84 @@
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from lexmap import LexmapError
+from lexmap.workers import ordered_map, stop_if_abandoned
+
+
+def mapped(function, items, **keywords):
+    with ordered_map(function, items, **{"workers": 2, **keywords}) as results:
+        return list(results)
+
+
+@pytest.mark.parametrize("way", [{"workers": 1}, {"in_threads": True}, {}])
+def test_results_come_in_the_order_of_the_items(way):
+    def slower_at_first(number):
+        time.sleep(0.02 * (3 - number))
+        return number**2
+
+    assert mapped(slower_at_first, range(4), **way) == [0, 1, 4, 9]
+
+
+def test_quick_work_starts_no_process():
+    assert set(mapped(lambda _: os.getpid(), range(9), patience=30)) == {os.getpid()}
+    assert mapped(lambda _: os.getpid(), [1]) == [os.getpid()]
+
+
+def test_slow_work_moves_to_processes():
+    places = mapped(lambda _: time.sleep(0.02) or os.getpid(), range(6), patience=0.01)
+    assert places[0] == os.getpid() != places[-1]
+
+
+def test_workers_do_not_multiply_with_blas_threads():
+    cores = os.cpu_count()
+    limits = mapped(lambda _: int(os.environ["OPENBLAS_NUM_THREADS"]), range(2))
+    assert max(limits) <= max(cores // 2, 1)
+
+
+def test_an_error_arrives_as_it_was_raised():
+    def refuse(number):
+        raise LexmapError(f"item {number} is bad")
+
+    with pytest.raises(LexmapError, match=r"^item 0 is bad$"):
+        mapped(refuse, range(3))
+
+
+def test_a_dead_worker_is_one_line():
+    with pytest.raises(LexmapError, match="a worker process died"):
+        mapped(lambda _: os._exit(1), range(3))
+
+
+@pytest.mark.parametrize("in_threads", [False, True])
+def test_leaving_the_block_stops_the_work(in_threads):
+    def endless_but_the_first(number):
+        while number:
+            time.sleep(0.01)
+            stop_if_abandoned()
+        return os.getpid()
+
+    with ordered_map(endless_but_the_first, range(9), workers=2, in_threads=in_threads) as results:
+        place = next(results)
+    assert in_threads or not psutil.pid_exists(place)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a process there keeps the id of its dead parent")
+def test_a_script_needs_no_guard_and_its_workers_end_with_it(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import multiprocessing, os, time\n"
+        "from lexmap.workers import ordered_map\n"
+        "multiprocessing.set_start_method('spawn')\n"
+        "with ordered_map(lambda n: time.sleep(n) or os.getpid(), [0, 99, 99], workers=2) as r:\n"
+        "    print(next(r), flush=True)\n"
+        "    next(r)\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+        assert parent.stdout.read() == b""  # Returns once no worker holds the pipe.
+    assert worker.pid != parent.pid

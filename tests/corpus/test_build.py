@@ -33,14 +33,26 @@ def test_arrays_and_tables():
 @pytest.mark.parametrize(
     ("options", "lines"),
     [
-        ({}, "the otter runs|otters were running|in the river's mud|the river runs and the otter runs"),
+        (
+            {},
+            "the otter runs|otters were running|in the river's mud|the river runs and the otter runs",
+        ),
         ({"stopwords": "en"}, "otter runs|otters running|river's mud|river runs otter runs"),
         ({"min_length": 6}, "otters running|river's"),
-        ({"keep_case": True, "stopwords": "en"}, "otter runs|Otters running|river's mud|River runs otter runs"),
-        ({"stem": True, "language": "en", "min_length": 4}, "otter runs|otter were runs|river's|river's runs otter runs"),
-        ({"pretokenized": True, "max_documents": 1, "document": "file"}, "the otter runs. otters were running.|in the river's mud."),
+        (
+            {"keep_case": True, "stopwords": "en"},
+            "otter runs|Otters running|river's mud|River runs otter runs",
+        ),
+        (
+            {"stem": True, "language": "en", "min_length": 4},
+            "otter runs|otter were runs|river's|river's runs otter runs",
+        ),
+        (
+            {"pretokenized": True, "max_documents": 1, "document": "file"},
+            "the otter runs. otters were running.|in the river's mud.",
+        ),
     ],
-)  # fmt: skip
+)
 def test_options_shape_the_exported_text(tmp_path, options, lines):
     assert exported(build_corpus(texts=TEXTS, **options), tmp_path) == lines.split("|")
 

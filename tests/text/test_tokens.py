@@ -40,17 +40,26 @@ def sentences(text, language=None, pretokenized=False):
         ("用Python3写程序", "用 Python3 写 程序"),
         ("한국어를 배운다", "한국어를 배운다"),
         ("Die Straße, „Käfer“ – größer", "Die Straße Käfer größer"),
-        ("don't they’re O'Brien o'clock 'tis dogs' 1990's", "don't they’re O'Brien o'clock tis dogs 1990's"),
-        ("l'acqua d’ê nn'àutru qu'il l'homme dell'800", "l acqua d ê nn àutru qu il l homme dell 800"),
+        (
+            "don't they’re O'Brien o'clock 'tis dogs' 1990's",
+            "don't they’re O'Brien o'clock tis dogs 1990's",
+        ),
+        (
+            "l'acqua d’ê nn'àutru qu'il l'homme dell'800",
+            "l acqua d ê nn àutru qu il l homme dell 800",
+        ),
         ("Ինչո՞ւ o‘zbek ‘so’", "Ինչո՞ւ o‘zbek so"),
         ("aujourd'hui м'ясо", "aujourd'hui м'ясо"),
         ("3.14 and 1,200, 7. 5-6", "3.14 and 1,200 7 5 6"),
         ("the U.S. e.g. example.com a.", "the U.S e.g example com a"),
         ("C++ C# C+ a+b x++y #tag", "C++ C# C a b x y tag"),
-        ("solve_ivp _italic_ __init__ well-known col·lecció", "solve_ivp italic init well known col·lecció"),
+        (
+            "solve_ivp _italic_ __init__ well-known col·lecció",
+            "solve_ivp italic init well known col·lecció",
+        ),
         ("hy\xadphen a\xa0b\u200bc \u200fd\u200f ❤️ 😀", "hy\xadphen a b c d"),
     ],
-)  # fmt: skip
+)
 def test_tokens(text, expected):
     assert tokenize(text) == expected.split(" ")
 

@@ -20,7 +20,7 @@ _APOSTROPHES = {"’": "'", "‘": "'", "´": "'", "ʼ": "'", "׳": "'", "״": '
 # The vowels of Hebrew and Arabic, and the stress of Cyrillic, which most writers leave out.
 _OPTIONAL_MARKS = (
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u0652\u0670"
-    "\u06d6-\u06dc\u06df-\u06e4\u0301](?<![^\u0400-\u04ff]\u0301)"
+    "\u06d6-\u06dc\u06df-\u06e4\u0301](?:(?<!\u0301)|(?<=[\u0400-\u04ff].))"
 )
 
 

@@ -98,19 +98,23 @@ def measure_similar(scratch):
 
 
 def measure_each(scratch):
-    for size in (50_000, FILE_KEYS):
-        model, keys = stored(size), scratch / "keys.txt"
-        keys.write_text("".join(f"word{n}\n" for n in range(0, size, size // 1000)))
-        ours = best_of(3, lambda: lexmap("similar", model, "--each", keys, "--json"))  # noqa: B023
-        theirs = python(GENSIM_EACH, for_gensim(size, scratch / "vectors.kv"), keys)
-        yield speed_up(f"1,000 keys among {size:,}, times gensim", ours, theirs, "gensim", 5)
-        loop_seconds, expected = json.loads(theirs.out)
-        seconds = float(python(LEXMAP_EACH, model, keys).out)
-        note = f"{seconds:.2f} s; gensim {loop_seconds:.2f} s"
-        yield Figure("The same in Python, once loaded", loop_seconds / seconds, 5, note=note)
-        found = [{n["key"] for n in entry["neighbours"]} for entry in json.loads(ours.out)]
-        agreed = np.mean([a == set(b) for a, b in zip(found, expected, strict=True)])
-        yield Figure("Share of those with gensim's ten neighbours", agreed, at_least=0.995)
+    yield from compare_each(scratch, 50_000, repeats=3)
+    yield from compare_each(scratch, FILE_KEYS, repeats=1)
+
+
+def compare_each(scratch, size, repeats):
+    model, vectors, keys = stored(size), for_gensim(size, scratch / "vectors.kv"), scratch / "keys"
+    keys.write_text("".join(f"word{n}\n" for n in range(0, size, size // 1000)))
+    ours = best_of(repeats, lambda: lexmap("similar", model, "--each", keys, "--json"))
+    theirs = best_of(repeats, lambda: python(GENSIM_EACH, vectors, keys))
+    yield speed_up(f"1,000 keys among {size:,}, times gensim", ours, theirs, "gensim", 5)
+    loop_seconds, expected = json.loads(theirs.out)
+    seconds = float(best_of(repeats, lambda: python(LEXMAP_EACH, model, keys)).out)
+    note = f"{seconds:.2f} s; gensim {loop_seconds:.2f} s"
+    yield Figure("The same in Python, once loaded", loop_seconds / seconds, at_least=5, note=note)
+    found = [{n["key"] for n in entry["neighbours"]} for entry in json.loads(ours.out)]
+    agreed = np.mean([a == set(b) for a, b in zip(found, expected, strict=True)])
+    yield Figure("Share of those with gensim's ten neighbours", agreed, at_least=0.995)
 
 
 def measure_text_files(scratch):
@@ -118,7 +122,7 @@ def measure_text_files(scratch):
         f"random-vectors-{FILE_KEYS}.txt",
         lambda path: export_model(random_model(FILE_KEYS), "word2vec-text", path),
     )
-    ours, theirs = best_of(2, lambda: python(LEXMAP_LOAD, path)), python(GENSIM_LOAD, path)
+    ours, theirs = python(LEXMAP_LOAD, path), python(GENSIM_LOAD, path)
     yield speed_up(f"Loading {FILE_KEYS:,} × {DIM} text, times gensim", ours, theirs, "gensim", 5)
     difference = abs(float(ours.out) - float(theirs.out))
     yield Figure("Difference in the sum of all numbers", difference, at_most=0)
@@ -132,7 +136,7 @@ def measure_text_files(scratch):
 def measure_matrix(scratch):
     model, files = stored(MATRIX_KEYS), (scratch / "ours.csv", scratch / "theirs.csv")
     ours = best_of(3, lambda: lexmap("matrix", model, "-o", files[0]))
-    theirs = python(NUMPY_MATRIX, model, files[1])
+    theirs = best_of(3, lambda: python(NUMPY_MATRIX, model, files[1]))
     yield speed_up(f"Matrix of {MATRIX_KEYS:,} words, times NumPy", ours, theirs, "NumPy", 4)
     columns = range(1, MATRIX_KEYS + 1)
     first, second = (

@@ -5,7 +5,7 @@ import numpy as np
 from lexmap.errors import LexmapError
 
 _QUERIES_AT_ONCE = 1024
-_SCORES_AT_ONCE = 1 << 20
+_SCORES_AT_ONCE = 1 << 19
 
 
 def inverse_norms(vectors: np.ndarray) -> np.ndarray:

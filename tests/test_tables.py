@@ -100,6 +100,13 @@ def test_formulas_stay_text_and_come_back(tmp_path, suffix):
         assert not any(line.startswith(tuple("=+-@")) for line in lines)
 
 
+def test_a_compressed_name_keeps_its_format(tmp_path):
+    write_table(tmp_path / "keys.CSV.gz", ["a", "b"], [])
+    assert gzip.decompress((tmp_path / "keys.CSV.gz").read_bytes()).endswith(b"a,b\n")
+    with pytest.raises(LexmapError, match="end the name in"):
+        write_table(tmp_path / "keys.xls", ["a"], [])
+
+
 CELL = st.text("ab é'\"=-,;\t\n", min_size=1, max_size=6).map(str.strip).filter(bool)
 
 

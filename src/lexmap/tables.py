@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from lexmap import workbooks
 from lexmap.errors import LexmapError
-from lexmap.files import StrPath, open_binary, read_text, writing
+from lexmap.files import COMPRESSED_SUFFIXES, StrPath, decode, open_binary, writing
 
 MAX_BYTES = 256_000_000
 
@@ -67,11 +68,6 @@ def read_records(
     return None
 
 
-def sniff_delimiter(sample: str) -> str:
-    """The separator of a table that starts with this text."""
-    return _likeliest_separator(io.StringIO(sample, newline=None).readlines())
-
-
 def parse_number(cell: str) -> float | None:
     """The cell as a finite number, with a decimal point or comma, or None."""
     if not cell.isascii():
@@ -90,7 +86,8 @@ def as_text(cell: str) -> str:
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV or xlsx if the name says so, and otherwise TSV. None is an empty cell."""
-    suffix = Path(path).suffix.lower()
+    name = Path(os.fspath(path).lower())
+    suffix = (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
     if suffix in (".xls", ".ods"):
         raise LexmapError(f"lexmap does not write {suffix} files; end the name in .xlsx or .csv")
     with writing(path) as stream:
@@ -120,9 +117,12 @@ def _is_workbook(path: StrPath) -> bool:
 def _read_lines(path: StrPath) -> tuple[list[str], str | None]:
     """The lines, and the separator that a first line such as `sep=;` declares."""
     with open_binary(path) as stream:
-        if len(stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise LexmapError(f"{path} is a table of over {MAX_BYTES // 10**6} MB; split it")
-    text = unicodedata.normalize("NFC", read_text(path)).removeprefix("\ufeff").replace("\0", "")
+        data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise LexmapError(f"{path} is a table of over {MAX_BYTES // 10**6} MB; split it")
+    if (text := decode(data)) is None:
+        raise LexmapError(f"{path} is not a table; save it as xlsx, or as CSV in UTF-8")
+    text = unicodedata.normalize("NFC", text).replace("\0", "")
     lines = io.StringIO(text, newline=None).readlines()
     if lines and lines[0].startswith("```"):
         lines = [line for line in lines if not line.startswith("```")]
@@ -205,9 +205,13 @@ def _mend(row: list[str], width: int, separator: str) -> list[str]:
 
 
 def _tidy(rows: Iterable[list[str]]) -> Rows:
-    stripped = ([cell.strip() for cell in row] for row in rows)
-    return [
-        [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row]
-        for row in stripped
-        if any(row)
-    ]
+    tidied = []
+    for row in rows:
+        row[:] = map(str.strip, row)  # In place, as a million new lists keep the collector busy.
+        if "'" in (joined := "".join(row)):
+            row[:] = (
+                cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row
+            )
+        if joined:
+            tidied.append(row)
+    return tidied

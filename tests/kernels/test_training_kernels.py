@@ -34,15 +34,23 @@ def make_bench(random, inputs, contexts, dim, window, negatives, length):
     )
 
 
-def plain_update(inputs, rows, weights, targets):
+def plain_update(inputs, groups, weights, targets):
+    """Each group of input rows is predicted before the group before it is corrected."""
     loss = 0
     for at in range(0, len(targets), BLOCK):
-        block, hidden = targets[at : at + BLOCK], inputs[rows]
+        block = targets[at : at + BLOCK]
         labels = np.arange(at, at + len(block)) == 0
-        errors = labels - 1 / (1 + np.exp(-hidden @ weights[block].T))
-        np.add.at(inputs, rows, RATE * errors @ weights[block])
-        np.add.at(weights, block, RATE * errors.T @ hidden)
-        loss -= np.log(1 - abs(errors)).sum()
+        queue = []
+        for rows in [*groups, None]:
+            if rows is not None:
+                queue.append((rows, labels - 1 / (1 + np.exp(-inputs[rows] @ weights[block].T))))
+            if len(queue) == 2 or rows is None:
+                earlier, errors = queue.pop(0)
+                hidden = inputs[earlier]
+                for target, steps in zip(block, RATE * errors.T, strict=True):
+                    np.add.at(inputs, earlier, np.outer(steps, weights[target]))
+                    weights[target] += steps @ hidden
+                loss -= np.log(1 - abs(errors)).sum()
     return loss
 
 
@@ -50,11 +58,10 @@ def plain_window(inputs, weights, rows, targets, is_cbow):
     if not len(rows):
         return 0
     if not is_cbow:
-        pairs = np.split(rows, range(2, len(rows), 2))
-        return sum(plain_update(inputs, pair, weights, targets) for pair in pairs)
+        return plain_update(inputs, np.split(rows, range(2, len(rows), 2)), weights, targets)
     mean = inputs[rows].mean(axis=0, keepdims=True)
     changed = mean.copy()
-    loss = plain_update(changed, [0], weights, targets)
+    loss = plain_update(changed, [[0]], weights, targets)
     np.add.at(inputs, rows, changed - mean)
     return loss
 

@@ -27,7 +27,9 @@ def draw(table: np.ndarray, bits: np.uint64) -> np.int64:
     """An index drawn from an `alias_table`."""
     slot = below(bits, len(table))
     entry = table[np.uint64(slot)]
-    return slot if np.uint32(bits) < np.uint32(entry) else np.int64(entry >> _HALF)
+    # Arithmetic, since a branch here could not be predicted.
+    alias = np.int64(entry >> _HALF)
+    return alias ^ (alias ^ slot) & -np.int64(np.uint32(bits) < np.uint32(entry))
 
 
 def alias_table(weights: np.ndarray) -> np.ndarray:

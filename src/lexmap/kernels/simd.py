@@ -107,6 +107,16 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def keep_rolled(typing: Any) -> Any:
+    """Emits nothing, but stops LLVM unrolling a short loop into one that spills registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.none(), emit
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """The number in every lane."""
 

@@ -4,12 +4,12 @@ All rows lie in one flat array of weights, `width` floats apart, and are named b
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lexmap.kernels.jit import LANES, helper
-from lexmap.kernels.simd import Vector, clamp, fma, lane, load, splat, store, sums
+from lexmap.kernels.simd import Vector, clamp, fma, keep_rolled, lane, load, splat, store, sums
 
 BLOCK = 6
 """Targets in one step: with two inputs, as many as sixteen registers hold."""
@@ -21,70 +21,85 @@ Block: TypeAlias = Any
 _ONES_THEN_ZEROS = np.repeat(np.array([1, 0], np.float32), LANES)
 
 
+class Targets(NamedTuple):
+    """The context rows of one step."""
+
+    rows: Block
+    labels: Vector
+    mask: Vector
+    """Zero for the padding."""
+
+
 @helper
-def update(
+def read_targets(offsets: np.ndarray, begin: int, at: int, end: int) -> Targets:
+    """The block at `at` of a padded range of offsets, whose first is the true word."""
+    block = offsets[np.uint64(at) :]
+    return Targets(
+        (block[0], block[1], block[2], block[3], block[4], block[5]),
+        load(_ONES_THEN_ZEROS, LANES - (at == begin)),
+        load(_ONES_THEN_ZEROS, LANES - min(end - at, BLOCK)),
+    )
+
+
+@helper
+def predict(
+    weights: np.ndarray, width: int, targets: Targets, first: int, second: int | None
+) -> tuple[Vector, Vector]:
+    """The errors of one or two input rows, with a lane for each target.
+
+    Two inputs share each load of a target. A `second` of None compiles that half away.
+    """
+    zero = splat(0.0)
+    dots = other_dots = (zero, zero, zero, zero, zero, zero)
+    for j in range(0, width, LANES):
+        keep_rolled()
+        block = _load_block(weights, targets.rows, j)
+        dots = _add_scaled(load(weights, first + j), block, dots)
+        if second is not None:
+            other_dots = _add_scaled(load(weights, second + j), block, other_dots)
+    return (
+        (targets.labels - _sigmoid(sums(dots))) * targets.mask,
+        (targets.labels - _sigmoid(sums(other_dots))) * targets.mask,
+    )
+
+
+@helper
+def correct(
     weights: np.ndarray,
     width: int,
+    targets: Targets,
     first: int,
     second: int | None,
-    has_second: bool,
-    targets: tuple[np.ndarray, int, int],
-    rate: float,
-    wants_loss: bool,
-) -> float:
-    """Teach one or two input rows to tell the first of a range of targets from the rest.
+    first_steps: Vector,
+    second_steps: Vector,
+) -> None:
+    """Move the inputs and the targets by their errors times the rate.
 
-    Two inputs share each load of a target. A `second` of None compiles that half away, and a
-    false `has_second` only masks it. Every change is added to what the row holds by then, so a
-    row may occur twice. Targets are read in whole blocks, so they must be padded.
+    Every change is added to what the row holds by then, so a row may occur twice.
     """
-    offsets, begin, end = targets
-    loss = 0.0
-    labels = load(_ONES_THEN_ZEROS, LANES - 1)
-    for at in range(begin, end, BLOCK):
-        rows = _read_block(offsets, at)
-        mask = load(_ONES_THEN_ZEROS, LANES - min(end - at, BLOCK))
-        zero = splat(0.0)
-        dots = other_dots = (zero, zero, zero, zero, zero, zero)
-        for j in range(0, width, LANES):
-            block = _load_block(weights, rows, j)
-            dots = _add_scaled(load(weights, first + j), block, dots)
+    steps, other_steps = _spread(first_steps), _spread(second_steps)
+    for j in range(0, width, LANES):
+        keep_rolled()
+        x = new_x = load(weights, first + j)
+        y, y_change = x if second is None else load(weights, second + j), splat(0.0)
+        for k in range(BLOCK):
+            target = load(weights, targets.rows[k] + j)
+            new_x = fma(target, steps[k], new_x)
             if second is not None:
-                other_dots = _add_scaled(load(weights, second + j), block, other_dots)
-        errors = (labels - _sigmoid(sums(dots))) * mask
-        other_errors = (labels - _sigmoid(sums(other_dots))) * (mask * splat(has_second))
-        steps, other_steps = _spread(errors * splat(rate)), _spread(other_errors * splat(rate))
-        for j in range(0, width, LANES):
-            block = _load_block(weights, rows, j)
-            x = load(weights, first + j)
-            y = zero if second is None else load(weights, second + j)
-            store(weights, first + j, _add_mixture(steps, block, x))
-            if second is not None:
-                latest = load(weights, second + j)
-                store(weights, second + j, _add_mixture(other_steps, block, latest))
-            for k in range(BLOCK):
-                target = fma(x, steps[k], load(weights, rows[k] + j))
-                if second is not None:
-                    target = fma(y, other_steps[k], target)
-                store(weights, rows[k] + j, target)
-        if wants_loss:
-            loss += _log_loss(errors) + (0.0 if second is None else _log_loss(other_errors))
-        labels = zero
-    return loss
+                y_change = fma(target, other_steps[k], y_change)
+                target = fma(y, other_steps[k], target)
+            store(weights, targets.rows[k] + j, fma(x, steps[k], target))
+        store(weights, first + j, new_x)
+        if second is not None:
+            store(weights, second + j, load(weights, second + j) + y_change)
 
 
 @helper
-def _log_loss(errors: Vector) -> float:
+def log_loss(errors: Vector) -> float:
     likelihood = 1.0
     for k in range(BLOCK):
         likelihood *= 1.0 - abs(lane(errors, k))
     return -math.log(likelihood)
-
-
-@helper
-def _read_block(targets: np.ndarray, at: int) -> Block:
-    block = targets[np.uint64(at) :]
-    return block[0], block[1], block[2], block[3], block[4], block[5]
 
 
 @helper
@@ -119,13 +134,6 @@ def _add_scaled(x: Vector, scales: Block, onto: Block) -> Block:
         fma(x, scales[4], onto[4]),
         fma(x, scales[5], onto[5]),
     )
-
-
-@helper
-def _add_mixture(scales: Block, vectors: Block, onto: Vector) -> Vector:
-    for k in range(BLOCK):
-        onto = fma(scales[k], vectors[k], onto)
-    return onto
 
 
 @helper

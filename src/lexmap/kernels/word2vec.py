@@ -6,8 +6,8 @@ import numpy as np
 
 from lexmap.kernels.jit import LANES, helper, hot_kernel
 from lexmap.kernels.sampling import draw, random_bits
-from lexmap.kernels.simd import LINE, load, prefetch, splat, store
-from lexmap.kernels.update import update
+from lexmap.kernels.simd import LINE, keep_rolled, load, prefetch, splat, store
+from lexmap.kernels.update import BLOCK, correct, log_loss, predict, read_targets
 
 _LOOKAHEAD = 2
 _LOSS_EVERY = 64
@@ -64,8 +64,9 @@ def draw_targets(
         end = first + 1
         for k in range(negatives):
             negative = draw(noise, random_bits(seed, i * negatives + k))
-            bench.targets[np.uint64(end)] = _offset(bench.contexts, negative, bench.width)
-            end += negative != words[i]
+            if negative != words[i]:
+                bench.targets[np.uint64(end)] = _offset(bench.contexts, negative, bench.width)
+                end += 1
         bench.target_counts[i] = end - first
 
 
@@ -101,40 +102,61 @@ def learn_windows(
             _prefetch_row(bench.weights, bench.targets[np.uint64(k)], width)
         low, count = lows[i], highs[i] - lows[i] - 1
         for c in range(count):
+            keep_rolled()
             bench.chosen[c] = bench.offsets[np.uint64(low + c + (low + c >= i))]
         rate, wants_loss = np.float32(first_rate + slope * i), i % _LOSS_EVERY == 0
-        if not is_cbow:
-            loss += _skip_gram(bench, i, count, rate, wants_loss)
-            predictions += count * wants_loss
-        elif count:
+        if count and is_cbow:
             loss += _cbow(bench, i, count, rate, wants_loss)
             predictions += wants_loss
+        elif count:
+            loss += _skip_gram(bench, i, count, rate, wants_loss)
+            predictions += count * wants_loss
     return loss, predictions
 
 
 @helper
 def _skip_gram(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) -> float:
-    """Each chosen row predicts word i. They share its negatives, and go two at a time."""
+    """Each chosen row predicts word i. They share its negatives, and go two at a time.
+
+    A pair is predicted before the last one is corrected, so the CPU never waits for a sigmoid.
+    """
+    weights, width, loss = bench.weights, bench.width, 0.0
     begin = i * bench.stride
-    targets = bench.targets, begin, begin + bench.target_counts[i]
-    loss = 0.0
-    for c in range(0, count, 2):
-        is_pair = c + 1 < count
-        first, second = bench.chosen[np.uint64(c)], bench.chosen[np.uint64(c + is_pair)]
-        loss += update(
-            bench.weights, bench.width, first, second, is_pair, targets, rate, wants_loss
-        )
+    end = begin + bench.target_counts[i]
+    for at in range(begin, end, BLOCK):
+        targets = read_targets(bench.targets, begin, at, end)
+        upcoming = predict(weights, width, targets, *_pair(bench, 0, count))
+        for c in range(0, count, 2):
+            errors, other_errors = upcoming[0], upcoming[1] * splat(c + 1 < count)
+            if c + 2 < count:
+                upcoming = predict(weights, width, targets, *_pair(bench, c + 2, count))
+            first, second = _pair(bench, c, count)
+            steps, other_steps = errors * splat(rate), other_errors * splat(rate)
+            correct(weights, width, targets, first, second, steps, other_steps)
+            if wants_loss:
+                loss += log_loss(errors) + log_loss(other_errors)
     return loss
+
+
+@helper
+def _pair(bench: Bench, c: int, count: int) -> tuple[int, int]:
+    return bench.chosen[np.uint64(c)], bench.chosen[np.uint64(min(c + 1, count - 1))]
 
 
 @helper
 def _cbow(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) -> float:
     """The mean of the chosen rows predicts word i."""
+    weights, width, mean, loss = bench.weights, bench.width, bench.spare, 0.0
     begin = i * bench.stride
-    targets = bench.targets, begin, begin + bench.target_counts[i]
-    _average(bench, count, bench.spare)
-    loss = update(bench.weights, bench.width, bench.spare, None, False, targets, rate, wants_loss)
-    _hand_back(bench, count, bench.spare)
+    end = begin + bench.target_counts[i]
+    _average(bench, count, mean)
+    for at in range(begin, end, BLOCK):
+        targets = read_targets(bench.targets, begin, at, end)
+        errors, unused = predict(weights, width, targets, mean, None)
+        correct(weights, width, targets, mean, None, errors * splat(rate), unused)
+        if wants_loss:
+            loss += log_loss(errors)
+    _hand_back(bench, count, mean)
     return loss
 
 
@@ -153,6 +175,7 @@ def _turn_ring(bench: Bench, parts: Parts, words: np.ndarray, leaving: int, ente
 @helper
 def _prefetch_row(weights: np.ndarray, offset: int, width: int) -> None:
     for j in range(0, width, LINE):
+        keep_rolled()
         prefetch(weights, offset + j)
 
 
@@ -171,6 +194,7 @@ def _average(bench: Bench, count: int, mean: int) -> None:
     for j in range(0, bench.width, LANES):
         total = splat(0.0)
         for c in range(count):
+            keep_rolled()
             total = total + load(weights, bench.chosen[c] + j)
         store(weights, mean + j, total * scale)
         store(weights, mean + bench.width + j, total * scale)
@@ -183,6 +207,7 @@ def _hand_back(bench: Bench, count: int, mean: int) -> None:
     for j in range(0, bench.width, LANES):
         change = load(weights, mean + j) - load(weights, mean + bench.width + j)
         for c in range(count):
+            keep_rolled()
             at = bench.chosen[c] + j
             store(weights, at, load(weights, at) + change)
 

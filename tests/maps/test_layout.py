@@ -85,10 +85,13 @@ def test_few_flat_or_equal_vectors_get_places_of_their_own(projection, shape, sp
 def test_clusters_are_pure_and_named_by_their_members(model):
     vectors, keys = unit(model.vectors[:300]), model.vocabulary[:300]
     grouping = clusters(keys, vectors, layouts(vectors, "tsne", 1, axes=(2,))[0], seed=1)
+    in_majority = 0
     for number, group in enumerate(grouping.groups):
         members = np.flatnonzero(grouping.group_of == number)
-        assert np.bincount(members % 3).max() >= 0.9 * group.size
+        in_majority += np.bincount(members % 3).max()
+        assert len(members) == group.size
         assert set(group.name.split(", ")) <= {keys[member] for member in members}
+    assert in_majority >= 0.95 * len(keys)
 
 
 def test_marks_differ_and_a_colour_is_repeated_far_away():

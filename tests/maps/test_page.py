@@ -47,8 +47,9 @@ def labels(page):
     """The box of each name on the map, once the next frame is drawn."""
     return page.evaluate("""async () => {
         for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
-        const boxOf = (node) => [node.textContent.replace("\\n", " "), node.getBoundingClientRect().toJSON()];
-        return Object.fromEntries([...document.querySelectorAll("#labels > *")].map(boxOf));
+        return Object.fromEntries([...document.querySelectorAll("#labels > *")].map((node) => (
+            [node.textContent.replace("\\n", " "), node.getBoundingClientRect().toJSON()]
+        )));
     }""")
 
 
@@ -96,7 +97,8 @@ def test_search_selects_by_name_or_alias_and_neighbours_match_similar(visit, top
         listed = {kind: scored(page, f"#nearest-{kind}") for kind in ("topics", "words")}
         for kind, found in listed.items():
             assert found == rounded(model.similar(key, only=kind))
-        assert {one.key for one in model.similar(key)} <= {k for k, _ in sum(listed.values(), [])}  # noqa: RUF017
+        merged = sorted(listed["topics"] + listed["words"], key=lambda one: -one[1])
+        assert dict(merged[:10]) == dict(rounded(model.similar(key)))
     assert page.inner_text("#lead") == "A public opening."
     assert page.get_attribute("#details a", "href") == "https://example.org/L"
     page.fill("#search", "no such thing")
@@ -193,7 +195,7 @@ def test_every_path_matches_the_hierarchy_whatever_is_known(visit, hierarchy, tm
     for goal in hierarchy.topics:
         known = random.choice(hierarchy.topics, random.integers(12)).tolist()
         page.evaluate(
-            "fields => new Promise(done => { onhashchange = () => done(); location.hash = fields })",
+            "hash => new Promise(done => { onhashchange = () => done(); location.hash = hash })",
             urlencode({"key": goal, "known": known}, doseq=True),
         )
         assert steps(page) == [[step.step, step.topic] for step in hierarchy.path(goal, known)]

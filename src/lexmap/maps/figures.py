@@ -5,6 +5,7 @@ import io
 import math
 import re
 import warnings
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -34,7 +35,7 @@ _MOST_CANDIDATES = 600
 _MOST_IN_LEGEND = 32
 _PANELS_IN_A_ROW = 3
 _METADATA = {"png": {"Software": GENERATOR}, "svg": {"Creator": GENERATOR, "Date": None}}
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "figure.dpi": 200,
     "text.parse_math": False,
     "text.color": INK,
@@ -150,12 +151,13 @@ def _points(axes: Axes, lettering: Lettering, chart: Chart, points: np.ndarray) 
     radius = float(np.clip(0.11 * side / math.sqrt(len(points)), 0.4, 3.2))
     is_sparse = len(points) <= _CROWD
     # An SVG with a great many dots would be slow to open.
-    style = {"alpha": 1 if is_sparse else 0.7, "rasterized": len(points) > 20_000, "zorder": 2}
+    alpha, is_raster = (1 if is_sparse else 0.7), len(points) > 20_000
     for number, group in enumerate(chart.grouping.groups):
         x, y = points[chart.grouping.group_of == number].T
         marker = _MARKERS[group.mark.shape]
         area = (radius * (1.7 if marker in "Ds" else 2)) ** 2
-        axes.scatter(x, y, area, group.mark.light, marker=marker, linewidths=0, **style)
+        dots = axes.scatter(x, y, area, group.mark.light, marker=marker, alpha=alpha)
+        dots.set(linewidth=0, zorder=2, rasterized=is_raster)
     if is_sparse:
         lettering.reserve(points, radius - 0.5)
     size, margin = (7.5 if side > 400 else 6), (1 if is_sparse else 8)
@@ -175,7 +177,7 @@ def _caption(figure: Figure, chart: Chart) -> None:
     names = [printable(group.name, 56) for group in groups]
     columns = max(1, int(figure.get_figwidth() / (0.5 + 0.062 * max(map(len, names)))))
     marks = [Line2D([], [], ls="", c=g.mark.light, marker=_MARKERS[g.mark.shape]) for g in groups]
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": columns}
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": columns}
     figure.legend(marks, names, frameon=False, fontsize=8, handletextpad=0.2, **place)
 
 

@@ -28,11 +28,12 @@ export function idOf(key) {
   return isDrawn(id) ? id : -1;
 }
 
+const neighbours = (data.neighbours ?? []).map((list) => ({ ...list, ids: unpack(list.ids), thousandths: unpack(list.thousandths) }));
+
 /** For each kind of key, the `{id, score}` of those nearest to a key with a vector. */
 export function neighboursOf(id) {
-  return data.neighbours.map(({ kind, k, ids, thousandths }) => {
-    const scores = unpack(thousandths).subarray(id * k, (id + 1) * k);
-    const found = Array.from(scores, (score, rank) => ({ id: unpack(ids)[id * k + rank], score: score / 1000 }));
+  return neighbours.map(({ kind, k, ids, thousandths }) => {
+    const found = Array.from({ length: k }, (_, rank) => ({ id: ids[id * k + rank], score: thousandths[id * k + rank] / 1000 }));
     return { kind, nearest: found.filter((neighbour) => neighbour.id >= 0) };
   });
 }

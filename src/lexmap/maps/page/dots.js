@@ -42,13 +42,10 @@ function paintPixels(context, { screen, visible, colours, width, height }, opaci
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   const inks = new Uint32Array(Uint8Array.from(colours.flatMap((colour) => [...channelsOf(colour), 255])).buffer);
-  const side = visible.length < 5 * MOST_SHAPES ? 2 : 1;
   for (let place = visible.length - 1; place >= 0; place--) {
     const id = visible[place];
-    const corner = Math.min(screen.y[id] | 0, height - side) * width + Math.min(screen.x[id] | 0, width - side);
-    for (let row = 0; row < side; row++) {
-      for (let column = 0; column < side; column++) pixels[corner + row * width + column] = inks[groupOf[id]];
-    }
+    const at = Math.min(screen.y[id] | 0, height - 2) * width + Math.min(screen.x[id] | 0, width - 2);
+    pixels[at] = pixels[at + 1] = pixels[at + width] = pixels[at + width + 1] = inks[groupOf[id]];
   }
   pixelSheet.getContext("2d").putImageData(image, 0, 0);
   context.globalAlpha = opacity;

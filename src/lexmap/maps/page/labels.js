@@ -32,7 +32,7 @@ function shortened(text) {
 }
 
 function measured(kind, lines) {
-  const name = `${kind} ${lines.join("\n")}`;
+  const name = `${KINDS[kind].font} ${lines.join("\n")}`;
   if (!widths.has(name)) {
     ruler.font = KINDS[kind].font;
     widths.set(name, Math.ceil(Math.max(...lines.map((line) => ruler.measureText(line).width))) + KINDS[kind].padding);
@@ -85,7 +85,8 @@ function placeOthers(room, scene, isSteady) {
   const before = new Map(isSteady ? [...shownLabels.values()].map((label) => [label.id, label.kind]) : []);
   const candidates = Array.from(visible.subarray(0, MOST_CANDIDATES), (id, rank) => ({ id, rank, stays: before.has(id) }));
   for (const { id, rank, stays } of candidates.sort((a, b) => b.stays - a.stays)) {
-    if (inFocus.has(id)) continue;
+    // Most of a crowd is ruled out here, before its names are measured.
+    if (inFocus.has(id) || (isCrowded && room.isTaken(screen.x[id], screen.y[id] - 10, stays ? 0 : margin))) continue;
     const kind = before.get(id) ?? (scene.isFocused ? "muted" : rank < majors ? "major" : "minor");
     if (kind === "major" && !isCrowded) insistOn(room, scene, id, kind);
     // In a crowd, a name that is always above its dot is easier to trace.

@@ -9,6 +9,10 @@ export class Room {
     this.dots.push({ x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius });
   }
 
+  isTaken(x, y, margin) {
+    return this.boxes.some((box) => Math.abs(x - box.x - box.width / 2) < box.width / 2 + margin && Math.abs(y - box.y - box.height / 2) < box.height / 2 + margin);
+  }
+
   /** Puts the label at the first of the corners where it has a margin, and says if there was one. */
   take(label, corners, { margin, mayCoverDots }) {
     const { width, height } = label;

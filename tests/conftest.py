@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from tests.themes import TOPICS, themed_texts
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+# Compiled kernels are kept between runs, but the user's own cache is left alone.
+os.environ.setdefault("LEXMAP_CACHE", str(Path(__file__).parents[1] / ".lexmap_cache"))
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -13,6 +13,7 @@ from datetime import timedelta
 
 _REDRAW_SECONDS = 0.1
 _LOG_LINE_SECONDS = 5.0
+_NOTICEABLE_SECONDS = 0.5
 
 
 class _StandardError(logging.Handler):
@@ -60,8 +61,12 @@ class Task:
             self.done += amount
             self.loss = self.loss if loss is None else loss
 
+    @property
+    def elapsed(self) -> float:
+        return max(time.monotonic() - self._began, 1e-3)
+
     def status(self, *, finished: bool = False) -> str:
-        elapsed = max(time.monotonic() - self._began, 1e-3)
+        elapsed = self.elapsed
         rate = (self.done - self._resumed_at) / elapsed
         share = min(self.done / self.total, 1) if self.total else 0
         parts = [f"done in {elapsed:.1f} s" if finished else f"{share:.0%}"]
@@ -86,7 +91,8 @@ def track(title: str, total: float, unit: str, *, done: float = 0) -> Iterator[T
                     _every(_LOG_LINE_SECONDS, lambda: note(f"{title}: {task.status()}"))
                 )
         yield task
-    note(f"{title}: {task.status(finished=True)}")
+    if task.elapsed >= _NOTICEABLE_SECONDS or task.loss is not None:
+        note(f"{title}: {task.status(finished=True)}")
 
 
 @contextmanager

@@ -37,11 +37,13 @@ def build(
     *,
     texts: Any = None,
     force: bool = False,
+    title: str | None = None,
     **keywords: Any,
 ) -> Build:
     """Fill a folder with `corpus`, `model`, `hierarchy` and `map.html`, redoing only what changed.
 
     Keywords are the corpus's and the training's options, and the hierarchy's as `hierarchy_dim`.
+    `title` is the map's.
     """
     prefixed = [HIERARCHY_PREFIX + name for name in HierarchyOptions.names()]
     refuse_unknown(keywords, CorpusOptions.names() + TrainOptions.names() + prefixed)
@@ -60,7 +62,7 @@ def build(
         if _is_stale(page):
             from lexmap.maps.draw import draw_map
 
-            draw_map(model, page, hierarchy=hierarchy)
+            draw_map(model, page, hierarchy=hierarchy, title=title, force=force)
     return Build(corpus, model, hierarchy, page)
 
 

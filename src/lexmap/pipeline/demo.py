@@ -13,6 +13,7 @@ def demo(out: StrPath = "lexmap-demo", *, force: bool = False) -> Build:
         texts=docstrings("numpy", "scipy", "sklearn"),
         out=out,
         force=force,
+        title="Maths and statistics",
         language="en",
         topics=Path(__file__).with_name("demo-topics.tsv"),
     )

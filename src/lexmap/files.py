@@ -13,6 +13,13 @@ from lexmap.errors import LexmapError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
+# What editors and spreadsheets save in. Rarer ones would only win short texts by chance.
+_ENCODINGS = """
+    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874
+    iso8859-2 iso8859-5 iso8859-6 iso8859-7 iso8859-15 koi8-r koi8-u cp437 cp850 cp852 cp866
+    mac-roman mac-cyrillic cp932 euc-jp gb18030 big5 cp949
+"""
 _SIGNATURES = {
     "gz": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9][1\x17]",
@@ -82,9 +89,16 @@ def encoding_of(data: bytes) -> str | None:
         return "utf-8"
     import chardet
 
-    eras = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
-    found = chardet.detect(data, encoding_era=eras, max_bytes=len(data), prefer_superset=True)
-    return found["encoding"]
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        include_encodings=_ENCODINGS.split(),
+        max_bytes=len(data),
+        compat_names=False,
+    )
+    # A few accents say little, and then the commonest encoding is the best bet.
+    best = max(guesses, key=lambda g: g["confidence"] * (2.5 if g["encoding"] == "cp1252" else 1))
+    return best["encoding"]
 
 
 def fingerprint(paths: Iterable[StrPath]) -> list[tuple[str, int, int]]:

@@ -105,7 +105,7 @@ def _blocks(
         raise UnreadableError(f"it {error.problem}") from error
     if stop is None and not wanted:
         raise UnreadableError(
-            f"it grows over {MAX_EXPANSION:,} times when unpacked; if that is right, unpack it first"
+            f"it grows over {MAX_EXPANSION:,} times when unpacked; if it is sound, unpack it"
         )
 
 

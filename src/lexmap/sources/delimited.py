@@ -20,10 +20,11 @@ _TITLE_ROWS = 20
 def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
     separator, skipped, header = _find_header(head(file).decode(), field)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    lines = islice(_lines(file), skipped + 1, None)
+    lines = islice(_lines(file), skipped, None)
+    is_spaced = f"{separator} " in next(lines)
     column = header.index(text_name(header, field) or "")
     records, size = [], 0
-    for row in _rows(lines, separator):
+    for row in _rows(lines, separator, is_spaced=is_spaced):
         if not any(row) or row == header:
             continue
         if (extra := len(row) - len(header)) > 0 and any(row[len(header) :]):
@@ -48,7 +49,8 @@ def _find_header(start: str, field: str | None) -> tuple[str, int, list[str]]:
     ]
     headers = [reading for reading in readings if text_name(reading[2], field)]
     if not headers:
-        raise no_text_field(max((names for *_, names in readings[:4]), key=len, default=[]), field)
+        first_rows = sorted((names for *_, names in readings[: len(_SEPARATORS)]), key=len)
+        raise no_text_field(first_rows[-1] if first_rows else [], field)
     return max(headers, key=lambda reading: (-reading[1], len(reading[2])))
 
 
@@ -66,7 +68,7 @@ def _lines(file: SourceFile) -> Iterator[str]:
     yield held
 
 
-def _rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+def _rows(lines: Iterator[str], separator: str, *, is_spaced: bool) -> Iterator[list[str]]:
     """A quote that belongs to the text, as in `"Yes," she said`, never swallows other rows."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -78,7 +80,9 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
 
     while True:
         try:
-            for row in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+            for row in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True
+            ):
                 taken.clear()
                 yield row
             return

@@ -53,7 +53,10 @@ def _cuts(batch: pa.RecordBatch, unit: str) -> np.ndarray:
     is_gap = lines.is_blank.copy()
     # The line feed that a continuing text starts with only ends the line before.
     is_gap[lines.firsts[:-1][flags(batch["continues"])]] = False
-    opens = lines.before(is_gap, at_start=True) | ~lines.of_text(lines.has_paragraphs)
+    follows_gap = lines.before(is_gap) & ~lines.is_blank
+    # Without blank lines, each line is a paragraph.
+    opens = follows_gap | lines.of_text(lines.total(follows_gap) == 0)
+    opens[lines.firsts[:-1]] = True
     return lines.offsets[np.append(opens, True)]
 
 

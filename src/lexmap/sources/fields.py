@@ -22,7 +22,7 @@ def title_name(names: Iterable[str]) -> str | None:
 
 def count_empty(count: int, findings: Findings) -> None:
     if count:
-        findings.left_out["records without text"] += int(count)
+        findings.left_out["records without text"] += count
 
 
 def no_text_field(names: Iterable[str], wanted: str | None) -> UnreadableError:

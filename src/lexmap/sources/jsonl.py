@@ -80,7 +80,7 @@ def _columns(file: SourceFile, text: bytes, field: str | None, findings: Finding
     )
     table.validate(full=True)
     titles, texts, urls = (table[name].fill_null("").chunk(0) for name in names)
-    count_empty(np.count_nonzero(np.diff(offsets_of(texts)) == 0), findings)
+    count_empty(int(np.sum(np.diff(offsets_of(texts)) == 0)), findings)
     urls = pc.if_else(pc.starts_with(urls, "http"), urls, "")
     return Texts(file.name, pc.utf8_trim_whitespace(titles), texts, urls)
 

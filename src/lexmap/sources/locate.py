@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -81,15 +82,24 @@ def _expand(name: str, ignored: set[str], unreadable: dict[str, str]) -> Iterato
     elif is_download_name(name):
         yield from (_source_file(file, file.name, was_named=True) for file in download_source(name))
     elif matches := sorted(glob.glob(path, recursive=True), key=_natural_order):
-        for match in map(Path, matches):
-            if _is_skipped(match, ignored) or any(map(_is_foreign, match.parents[:-1])):
-                continue
-            if match.is_file():
-                yield _source_file(match, match.name, was_named="." in Path(path).name)
-            elif "**" not in path:
-                yield from _walk(match, f"{match.name}/", ignored, unreadable)
+        yield from _matched(Path(path), matches, ignored, unreadable)
     else:
         raise LexmapError(_explain_missing(name))
+
+
+def _matched(
+    pattern: Path, matches: list[str], ignored: set[str], unreadable: dict[str, str]
+) -> Iterator[SourceFile]:
+    """What a pattern matches is skipped as it would be in a folder."""
+    root = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), pattern.parts))
+    for match in map(Path, matches):
+        name = match.relative_to(root)
+        if any(_is_skipped(root / step, ignored) for step in (name, *name.parents[:-1])):
+            continue
+        if match.is_file():
+            yield _source_file(match, name.as_posix(), was_named=bool(pattern.suffix))
+        elif match.is_dir() and "**" not in pattern.parts:
+            yield from _walk(match, f"{name.as_posix()}/", ignored, unreadable)
 
 
 def _explain_missing(name: str) -> str:
@@ -135,11 +145,7 @@ def _is_skipped(path: Path, ignored: set[str]) -> bool:
     if path.name.endswith(".html") and path.is_file():
         with path.open("rb") as stream:
             return _MAP_MARK in stream.read(2048)
-    return path.is_dir() and _is_foreign(path)
-
-
-def _is_foreign(folder: Path) -> bool:
-    return any((folder / mark).exists() for mark in _FOREIGN_MARKS)
+    return path.is_dir() and any((path / mark).exists() for mark in _FOREIGN_MARKS)
 
 
 def _source_file(path: Path, name: str, *, was_named: bool) -> SourceFile:

@@ -58,8 +58,7 @@ def _gathered(groups: Iterable[Texts]) -> Iterator[pa.RecordBatch]:
     try:
         for group in groups:
             held.append(group)
-            is_array = isinstance(group.texts, pa.Array)
-            size += group.texts.nbytes if is_array else sum(map(len, group.texts))
+            size += getattr(group.texts, "nbytes", None) or sum(map(len, group.texts))
             if size >= CHUNK_BYTES // 2:
                 yield _batch(held)
                 held, size = [], 0

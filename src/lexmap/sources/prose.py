@@ -44,11 +44,11 @@ def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> D
         if (text := tidy(block.text))
     ]
     document = _document(file, kept)
-    text = document.text.encode()
-    if (ranges := book_ranges(text)) is not None:
+    data = document.text.encode()
+    if (ranges := book_ranges(data)) is not None:
         findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
         document = _document(file, _within(kept, ranges))
-        document.title = book_title(text, ranges) or document.title
+        document.title = book_title(data, ranges) or document.title
     if not document.text:
         raise UnreadableError("it has no text besides code, pictures or menus; leave it out")
     return document

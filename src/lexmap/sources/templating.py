@@ -48,13 +48,14 @@ def without_tags(text: str) -> str:
 
 def without_formulas(text: str) -> str:
     """TeX goes, whereas the words between two prices stay."""
-
-    def replacement(found: re.Match[str]) -> str:
+    kept = []
+    copied = position = 0
+    while found := _FORMULA.search(text, position):
         body = found["dollars"] or found["brackets"] or ""
-        return (
-            found[0]
-            if found["kept"] or (_WORDS.search(body) and not _NOTATION.search(body))
-            else ""
-        )
-
-    return _FORMULA.sub(replacement, text) if "$" in text or "\\" in text else text
+        position = found.end()
+        if _WORDS.search(body) and not _NOTATION.search(body):
+            position = found.start() + 1  # The dollar sign that seemed to close may open one.
+        elif not found["kept"]:
+            kept.append(text[copied : found.start()])
+            copied = position
+    return "".join([*kept, text[copied:]])

@@ -117,4 +117,4 @@ def _runs_on(line: Line, following: Line) -> bool:
 
 
 def _is_same_size(line: Line, other: Line) -> bool:
-    return abs(line.size - other.size) <= 0.1 * line.size
+    return abs(line.size - other.size) <= 0.11 * max(line.size, other.size)

@@ -27,7 +27,8 @@ def _names(text: str) -> frozenset[str]:
 _HEADINGS = _names("h1 h2 h3 h4 h5 h6")
 _BLOCKS = _HEADINGS | _names(
     """address article aside blockquote body caption center dd details dir div dl dt fieldset
-    figcaption figure form header hgroup hr legend li main menu ol p pre section summary table tr ul"""
+    figcaption figure form header hgroup hr legend li main menu ol p pre section summary table
+    tr ul"""
 )
 _UNSEEN = _names(
     """audio button canvas datalist dialog footer iframe math mjx-container nav noframes noscript

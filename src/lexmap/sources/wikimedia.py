@@ -77,7 +77,7 @@ def _legacy_files(root: str, day: str) -> list[Remote]:
     try:
         jobs = json.loads(status)["jobs"]
         done = {name: job for name, job in jobs.items() if job.get("status") == "done"}
-        articles = next((done[name] for name in _ARTICLE_JOBS if name in done), {})
+        articles: dict[str, Any] = next((done[name] for name in _ARTICLE_JOBS if name in done), {})
         files = [file for file in _job_files(f"{root}/{day}", articles) if ".xml" in file.name]
         # This small file has the local names of namespaces and magic words.
         return files and [*files, *_job_files(f"{root}/{day}", done.get("namespaces", {}))]

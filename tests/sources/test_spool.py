@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from lexmap.errors import LexmapError
+from lexmap.sources.spool import spooled
+
+
+@pytest.fixture
+def read_texts(read_sources):
+    def call(texts, **options):
+        with spooled(texts) as located:
+            return read_sources(located, **options)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["red fox", "blue cat"],
+        (text for text in ("red fox", "blue cat")),
+        np.array(["red fox", "blue cat"]),
+        [b"red fox", None, float("nan"), "blue cat"],
+        [{"text": "red fox", "seen": {1}}, {"text": "blue cat"}],
+        [["red fox"], ["blue cat"]],
+    ],
+)
+def test_strings_are_text(read_texts, texts):
+    result = read_texts(texts)
+    assert (result.texts, result.pretokenized) == (["red fox", "blue cat"], False)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [("Fox", "red fox"), ("Cat", "cat")],
+        {"Fox": "red fox", "Cat": "cat"},
+        [{"title": "Fox", "text": "red fox"}, {"title": "Cat", "text": "cat"}],
+    ],
+)
+def test_titles_are_kept(read_texts, texts):
+    result = read_texts(texts)
+    assert (result.titles, result.texts) == (["Fox", "Cat"], ["red fox", "cat"])
+
+
+def test_token_lists_keep_their_tokens(read_texts):
+    result = read_texts(iter([["in", "New York", "!"], ("c++", "x"), [], ["red fox runs"]]))
+    assert result.texts == ["in New_York !", "c++ x", "red fox runs"]
+    assert result.pretokenized
+
+
+def test_one_string_is_one_text(read_texts):
+    assert read_texts("red fox").texts == ["red fox"]
+
+
+def test_the_fingerprint_follows_the_content_and_the_file_goes():
+    fingerprints = []
+    for texts in (["a b"], iter(["a b"]), ["a c"], [["a", "b"]]):
+        with spooled(texts) as located:
+            fingerprints.append(located.fingerprint)
+        assert not located.files[0].path.exists()
+    assert fingerprints[0] == fingerprints[1]
+    assert len(set(fingerprints)) == 3
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [(["a", 3], "item 2"), ([[1, 2]], "item 1"), (7, "cannot be int"), ([{"x": "a"}], "it has: x")],
+)
+def test_other_things_are_refused(read_texts, texts, message):
+    with pytest.raises(LexmapError, match=message):
+        read_texts(texts)

@@ -71,7 +71,7 @@ def put_title(out: Pointer, size: int, text: Pointer, i: int, end: int, rules: R
     """Write a link's target as the wiki spells titles, and without its `#section`."""
     first = size
     while i < end:
-        plain = skip_over(text, i, "!-\"$'-^a-~\x80-\xc1\xc3-\xe1\xe4-\xff")
+        plain = skip_over(text, i, "'-;A-Za-z\x80-\xc1\xc3-\xe1\xe4-\xff")
         if size > first and plain > i:
             plain = plain if plain < end else end
             size, i = append(out, size, text, i, plain), plain

@@ -24,6 +24,7 @@ from lexmap.kernels.wiki.templates import CITATION, DISAMBIGUATION, REFERENCE_LI
 
 LONGEST_TERM = 200
 LONGEST_SWITCH = 80
+OPENING_BRACKET, CLOSING_BRACKET, COMMA, SEMICOLON, FULL_STOP = b"(),;."
 # What a section is, by its name or by a list of references at its top.
 ORDINARY, APPENDIX_IF_LIST, APPENDIX = range(3)
 
@@ -62,26 +63,35 @@ def _quotes(text: Pointer, i: int, out: Output) -> int:
 
 
 @routine
+def _punctuation(text: Pointer, i: int) -> int:
+    """The byte at `i`; or for a full-width bracket or comma, the narrow one."""
+    if at(text, i, "\xef\xbc"):
+        return text[i + 2] - 0x60
+    return COMMA if at(text, i, "\xe3\x80\x81") else text[i] + 0
+
+
+@routine
 def _mend_hole(text: Pointer, i: int, out: Output) -> int:
-    """Where something went, leave no empty brackets and no space before a stop."""
+    """Where something went, leave no empty brackets, and no space before a stop."""
     state, after = out.state, skip_over(text, i, " ")
-    if not (among(text, after, ",;.)") or at(text, after, "\xef\xbc\x89")):
+    following = _punctuation(text, after)
+    past = skip_over(text, after + 1, "\x80-\xbf") if following else after
+    is_stop = following == COMMA or following == SEMICOLON or following == FULL_STOP
+    is_stop = is_stop and not among(text, past, "0-9A-Za-z")
+    if is_stop or following == CLOSING_BRACKET:
+        while state.size > state.floor and among(out.text, state.size - 1, " ,;"):
+            state.size -= 1
+        i = after
+    last = state.size - 1
+    while last > state.floor and last > state.size - 3 and among(out.text, last, "\x80-\xbf"):
+        last -= 1
+    if last < state.floor or _punctuation(out.text, last) != OPENING_BRACKET:
         return i
-    if at(text, after, ".") and among(text, after + 1, "0-9A-Za-z"):
-        return i
-    while state.size > state.floor and among(out.text, state.size - 1, " ,;"):
-        state.size -= 1
-    width = 3 if at(text, after, "\xef") else 1
-    opener = state.size - width
-    if opener < state.floor or not (
-        at(out.text, opener, "(") if width == 1 else at(out.text, opener, "\xef\xbc\x88")
-    ):
-        return after
-    if among(text, after, ",;."):
-        return skip_over(text, after + 1, " ")
-    state.size = opener
+    if following != CLOSING_BRACKET:
+        return skip_over(text, past, " ") if is_stop else after
+    state.size = last
     trim_spaces(out)
-    return after + width
+    return past
 
 
 @routine
@@ -143,7 +153,7 @@ def _symbol(text: Pointer, i: int, out: Output, rules: Rules) -> int:
     if at(text, i, "{{") or at(text, i, "}}"):
         return skip_over(text, i, "{}")
     if at(text, i, "://"):
-        return skip_bare_address(text, i, out)
+        return _mend_hole(text, skip_bare_address(text, i, out), out)
     end = _past_switch(text, i, out, rules) if at(text, i, "__") else i
     if end > i:
         return end

@@ -41,7 +41,7 @@ def _is_appendix(out: Output) -> bool:
         return True
     if state.section_kind == APPENDIX_IF_LIST:
         listed = state.size - state.section_start - state.prose_bytes
-        return state.prose_bytes <= (listed if state.items else 0)
+        return state.is_after_references or state.prose_bytes <= (listed if state.items else 0)
     if state.is_after_references and not state.prose_bytes:
         return True
     is_list = state.items > 0 and state.prose_bytes <= INTRODUCTION_BYTES

@@ -84,11 +84,13 @@ def strip_tags(text: Pointer, out: Pointer, rules: Rules) -> None:
             continue
         i = end + 1
         size = _put_mark(out, size, INLINE if is_closing and kind != BLOCK else kind, text, i)
-        if kind < VERBATIM or is_closing or at(text, end - 1, "/") or never_closed >> kind & 1:
+        if kind < VERBATIM or is_closing or at(text, end - 1, "/"):
             continue
-        closing = _closing_tag(text, i, name, name_end)
+        closing = 0 if never_closed >> kind & 1 else _closing_tag(text, i, name, name_end)
         if not closing:
             never_closed |= 1 << kind
+            while kind >= HIDDEN and at(text, i, "\n") and not among(text, i + 1, "\n="):
+                i = skip_to(text, i + 1, "\n")  # The lines under it were meant to be within it.
             continue
         if kind == VERBATIM:
             size = _put_verbatim(out, size, text, i, closing)

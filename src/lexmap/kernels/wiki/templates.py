@@ -7,6 +7,7 @@ from lexmap.kernels.wiki.characters import put_character
 from lexmap.kernels.wiki.names import (
     LONGEST_NAME,
     PARAMETER,
+    PREFIX,
     TEMPLATE,
     TEMPLATE_END,
     TEMPLATE_START,
@@ -107,11 +108,11 @@ def _guess_kind(text: Pointer, start: int, bounds: Pointer, count: int) -> int:
 @routine
 def _stands_for_word(text: Pointer, start: int) -> bool:
     """Notes and warnings follow a word or a stop at once, and boxes start a line."""
-    if start < 3:
+    if start < 2:
         return False
     if at(text, start - 1, " "):
         return not among(text, start - 2, "\x01-\n.!?*#=|")
-    return at(text, start - 1, "(") or at(text, start - 3, "\xef\xbc\x88")
+    return at(text, start - 1, "(") or at(text, start - 2, "\xbc\x88")  # Or a full-width one.
 
 
 @routine
@@ -163,6 +164,8 @@ def _rewrite(text: Pointer, start: int, bounds: Pointer, rules: Rules) -> int:
     """Replace the template that runs from `start` to the end, and give the new size."""
     name = skip_over(text, start + 2, " \n")
     arguments = skip_to(text, name, "|:")
+    if at(text, arguments, ":") and meaning(rules, PREFIX, text, name, arguments):  # `Template:`
+        name, arguments = arguments + 1, skip_to(text, arguments + 1, "|:")
     name_end = _trimmed_end(text, name, arguments)
     kind = _kind_of(text, name, name_end, rules)
     if kind < 0:

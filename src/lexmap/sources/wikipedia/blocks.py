@@ -6,6 +6,7 @@ boundary and wrapped as a stream of its own, so one stream reads as many do and 
 
 import functools
 import io
+import itertools
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -25,13 +26,16 @@ class DamagedBlockError(Exception):
 def read_blocks(file: BinaryIO, start: int) -> Iterator[tuple[int, bytes]]:
     """The first byte's position and the content of each whole block that starts from `start` on."""
     file.seek(start)
-    data = b""
+    data, failures = b"", 0
     while more := file.read(_READ_BYTES):
         data += more
-        opened = None
+        opened, failures = None, 0
         for bit, starts_block in _find_marks(data):
             if opened is not None:
                 content = _decompress(data, opened, bit)
+                failures = failures + 1 if content is None else 0
+                if failures > 1:
+                    raise DamagedBlockError(start + opened // 8)
                 if content is None:
                     continue  # One mark in 2**48 bits is chance, so the block may go on.
                 yield start + opened // 8, content
@@ -40,6 +44,8 @@ def read_blocks(file: BinaryIO, start: int) -> Iterator[tuple[int, bytes]]:
             raise DamagedBlockError(start + opened // 8)
         used = max(len(data) - 16, 0) if opened is None else opened // 8
         start, data = start + used, data[used:]
+    if failures:
+        raise DamagedBlockError(start)
 
 
 def _bits(data: bytes, start: int, count: int) -> int:
@@ -48,31 +54,27 @@ def _bits(data: bytes, start: int, count: int) -> int:
 
 
 @functools.cache
-def _pair_offsets() -> np.ndarray:
-    """For each pair of bytes, a bit for every offset below 16 at which a mark holds it."""
-    table = np.zeros(1 << 16, np.uint16)
-    for mark in (_BLOCK_MARK, _END_MARK):
-        for offset in range(16):
-            pair = (mark >> (32 - offset) & 0xFFFF).to_bytes(2)
-            table[np.frombuffer(pair, np.uint16)] |= 1 << offset
-    return table
+def _pair_tables() -> np.ndarray:
+    """Whether two bytes can be the first whole pair of a mark, and whether the second."""
+    tables = np.zeros((2, 1 << 16), bool)
+    for mark, offset in itertools.product((_BLOCK_MARK, _END_MARK), range(16)):
+        pairs = np.frombuffer((mark >> (16 - offset) & 0xFFFFFFFF).to_bytes(4), np.uint16)
+        tables[[0, 1], pairs] = True
+    return tables
 
 
 def _find_marks(data: bytes) -> Iterator[tuple[int, bool]]:
     """The bit at which each mark starts, and whether a block follows or a stream ends."""
-    offsets = _pair_offsets().take(np.frombuffer(data, np.uint16, len(data) // 2))
-    candidates = np.flatnonzero(offsets != 0)
-    for pair, possible in zip(candidates.tolist(), offsets[candidates].tolist(), strict=True):
-        while possible:
-            offset = possible.bit_length() - 1
-            possible ^= 1 << offset
-            bit = 16 * pair - offset
-            mark = _bits(data, bit, 48) if bit >= 0 else 0
+    pairs = np.frombuffer(data, np.uint16, len(data) // 2)
+    is_first, is_second = _pair_tables()
+    candidates = np.flatnonzero(is_first.take(pairs[:-1]))
+    for pair in candidates[is_second[pairs[candidates + 1]]].tolist():
+        for bit in range(max(16 * pair - 15, 0), 16 * pair + 1):
+            mark = _bits(data, bit, 48)
             # After a block's mark come its checksum and the number of one of its symbols.
-            if mark == _END_MARK or (
-                mark == _BLOCK_MARK and _bits(data, bit + 80, 25) < _MOST_SYMBOLS
-            ):
-                yield bit, mark == _BLOCK_MARK
+            is_block = mark == _BLOCK_MARK and _bits(data, bit + 80, 25) < _MOST_SYMBOLS
+            if is_block or mark == _END_MARK:
+                yield bit, is_block
 
 
 def _decompress(data: bytes, start: int, end: int) -> bytes | None:

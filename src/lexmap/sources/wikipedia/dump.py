@@ -36,15 +36,18 @@ def is_companion(path: StrPath) -> bool:
 
 
 def plan_dump(paths: Iterable[StrPath]) -> "Reading":
-    from lexmap.sources.document import Reading
+    from lexmap.sources.document import Findings, Reading
 
-    files = open_dump(paths)
-    return Reading(ranges(files), "article", language_of(files), in_threads=True)
+    given = set(map(Path, paths))
+    files, findings = open_dump(given), Findings()
+    if len(files) < len(given):
+        findings.left_out["files that hold a dump again"] = len(given) - len(files)
+    return Reading(ranges(files), "article", language_of(files), findings, in_threads=True)
 
 
 def open_dump(paths: Iterable[StrPath]) -> list[DumpFile]:
     """The files in the order of their pages, with only one copy of a dump that is there twice."""
-    ordered = sorted(dict.fromkeys(map(Path, paths)), key=_page_order)
+    ordered = sorted(set(map(Path, paths)), key=_page_order)
     return [DumpFile.open(path) for path in _without_copies(ordered)]
 
 

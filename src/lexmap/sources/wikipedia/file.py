@@ -11,14 +11,21 @@ from typing import Literal
 
 from lexmap import progress
 from lexmap.errors import LexmapError
-from lexmap.files import StrPath, encoding_of, open_binary
+from lexmap.files import DamagedFileError, StrPath, compression_of, encoding_of, open_binary
 from lexmap.sources.wikipedia.site import Site, only_claims_english, read_site, with_aliases
 
 CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 17
+_PIECE_BYTES = 1 << 14
 _MOST_EXPANSION = 1000
 _FREE_BYTES = 1 << 30
 """Only past this much XML does the expansion count."""
+
+Access = Literal["blocks", "plain", "stream"]
+_ACCESS: dict[tuple[str | None, str], Access] = {
+    ("bz2", "utf-8"): "blocks",
+    (None, "utf-8"): "plain",
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class DumpFile:
     path: Path
     size: int
     site: Site
-    access: Literal["blocks", "plain", "stream"]
+    access: Access
     """A stream can be read only from its start."""
     encoding: str
     has_root: bool
@@ -54,10 +61,8 @@ class DumpFile:
             progress.note(f"{path.name} says it is English, but its pages are not")
             site = replace(site, language=None, address="")
         with path.open("rb") as file:
-            start = file.read(16)
-        access: Literal["blocks", "plain", "stream"] = "stream"
-        if encoding == "utf-8" and (start.startswith(b"BZh") or data.startswith(start)):
-            access = "blocks" if start.startswith(b"BZh") else "plain"
+            compression = compression_of(file.read(16))
+        access = _ACCESS.get((compression, encoding), "stream")
         return cls(path, path.stat().st_size, site, access, encoding, root.endswith("mediawiki"))
 
     def chunks(self, start: int) -> Iterator[tuple[int, bytes]]:
@@ -97,18 +102,16 @@ class DumpFile:
 
     def _stream(self, start: int) -> Iterator[tuple[int, bytes]]:
         decoder = codecs.getincrementaldecoder(self.encoding)("replace")
-        try:
-            for chunk in _unpacked(self.path, CHUNK_BYTES):
-                yield 0, chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
-        except Exception as error:  # Each decompressor has errors of its own.
-            raise self.damaged(0, "it does not decompress") from error
+        for chunk in _unpacked(self.path, CHUNK_BYTES):
+            yield 0, chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
 
 
 def _unpacked(path: StrPath, size: int) -> Iterator[bytes]:
     """Chunks of at least `size` bytes but for the last, as far as the file goes."""
     held = bytearray()
     with open_binary(path) as stream, suppress(EOFError):
-        while piece := stream.read1(size):  # type: ignore[attr-defined]
+        # In small pieces, since the one that meets a cut is lost.
+        while piece := stream.read(min(size, _PIECE_BYTES)):
             held += piece
             if len(held) >= size:
                 yield bytes(held)
@@ -119,10 +122,8 @@ def _unpacked(path: StrPath, size: int) -> Iterator[bytes]:
 def read_head(path: StrPath, size: int) -> bytes:
     """Nothing, if the file does not decompress."""
     try:
-        return next(_unpacked(path, size))[:size]
-    except (FileNotFoundError, PermissionError):
-        raise
-    except Exception:
+        return next(_unpacked(path, size))
+    except DamagedFileError:
         return b""
 
 

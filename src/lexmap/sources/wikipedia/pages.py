@@ -114,7 +114,8 @@ class Pages:
     def _span_lists(self, is_of_kind: np.ndarray, wanted: np.ndarray) -> pa.ListArray:
         rows = np.flatnonzero(is_of_kind & wanted[self._page_of_span])
         pages = self._page_of_span[rows]
-        places = [self._spans[edge][rows] - self._text_offsets[pages] for edge in ("start", "end")]
+        first, last = self._text_offsets[pages], self._text_offsets[pages + 1]
+        places = [np.minimum(self._spans[edge][rows], last) - first for edge in ("start", "end")]
         fields = DOCUMENT_SCHEMA.field("links").type.value_type.fields
         spans = pa.StructArray.from_arrays([*places, self._labels.take(rows)], fields=fields)
         offsets = np.append(np.searchsorted(pages, np.flatnonzero(wanted)), len(rows))

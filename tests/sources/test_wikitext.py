@@ -1,0 +1,188 @@
+import re
+import time
+
+import mwparserfromhell
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from lexmap.sources.document import Findings
+from lexmap.sources.wikipedia.dump import plan_dump
+from lexmap.sources.wikipedia.titles import normalise_title
+from tests.dumps import page, read_dump, write_dump
+
+
+@pytest.fixture(scope="module")
+def dump(tmp_path_factory):
+    return tmp_path_factory.mktemp("wikitext") / "dump.xml"
+
+
+@pytest.fixture(scope="module")
+def article(dump):
+    def read(wikitext, title="Otter"):
+        documents, _ = read_dump(write_dump(dump, page(title, wikitext)))
+        return documents[0] if documents else None
+
+    return read
+
+
+def spans(document, kind):
+    text = document["text"].encode()
+    return [(text[span["start"] : span["end"]].decode(), span["label"]) for span in document[kind]]
+
+
+PROSE = {
+    "==Diet==\nfish<ref>a<nowiki/>b</ref>": "Diet\nfish",
+    'a<ref name="x" /> b<REF name=y>{{cite|z}}</Ref >, c<!-- <ref> -->d': "a b, cd",
+    "one\ntwo\n\nthree\n* four\n#: five\n code": "one two\nthree\nfour\nfive\ncode",
+    "''a'' '''b''' '''''c''''' ''''d''' l'''eau'' ''Iliad'''s": "a b c 'd l'eau Iliad's",
+    "a&nbsp;b &amp; &eacute;&#233;&#xE9; R&D &nosuch; co&shy;op": "a b & ééé R&D &nosuch; coop",
+    "H<sub>2</sub>O, 10<sup>3</sup> km<sup>2</sup><br/>x < y <k>": "H2O, 10^3 km2\nx < y <k>",
+    "a <math>\\frac{{b}}{c}</math>, d <nowiki>[[e]] ''f''</nowiki>": "a, d [[e]] ''f''",
+    "__NOTOC__a __init__ b__KEIN_INHALTSVERZEICHNIS__\n----\nc": "a __init__ b\nc",
+    "-{zh-hans:联邦;zh-hant:聯邦}-和-{柏林}-": "联邦和柏林",
+    # Templates
+    "runs {{convert|7|km}} past {{formatnum:1200}} farms": "runs 7 km past 1200 farms",
+    "{{convert|1|to|2|cm|in|1|abbr=on}} or {{cvt|6|ft|2|in|m}}": "1 to 2 cm or 6 ft 2 in",
+    "{{lang|fr|[[eau|l'eau]]}} {{Lang-de|1=Wasser}} {{nowrap|a {{small|b}}}}": "l'eau Wasser a b",
+    "{{frac|3|4}} {{chem|H|2|O}} {{as of|2010}} 1{{ndash}}2": "3/4 H2O as of 2010 1–2",
+    "{{Infobox\n| a = {{nowrap|b}}\n| c = [[d|e]]\n}}\nf.{{sfn|G|2001}} h {{{i}}}": "f. h",
+    "Udin ({{IPA|u}}; {{lang-it|Udine}}) ({{audio|u.ogg}}) is": "Udin (Udine) is",
+    "東京（{{IPA|t}}、とうきょう）（{{IPA|t}}）は": "東京（とうきょう）は",
+    "a {{nikt|de|Haus}} b {{miara|7|km|mi}} c ({{obcy|Kot}}) {{tag|e}}": "a Haus b 7 km c (Kot)",
+    "One {{oops two [[three]] {{x}} four": "One oops two three four",
+    "{{Infobox\n| name = Otter\n| size = 3\nOtters {{nowrap|swim}}.": "Infobox\nOtters swim.",
+    # Links
+    "[[a]] [[b|c]]s [[Orbit: A Story]] [[wikt:d|e]] [[:Category:F]]": "a cs Orbit: A Story e F",
+    "a [[Figure:x|thumb|b [[c]]\nd [http://e.example f]]] g [[čategorie:H]][[de:I]]": "a g",
+    "a [[Lêkolîn:b.JPG|thumb|c]] d\n[[Kaarangay:E]]": "a d",
+    "[http://a.example b] [https://c.example] d http://e.example/f?g=1, h [i]": "b d, h [i]",
+    "a [[File:x.png|thumb|never closed\nb [[c]]": "a b c",
+    # Tables
+    "a\n{| class=x\n|-\n| b\nc\n{|\n| d\n|}\ne\n|}\nf": "a\nf",
+    "a\n{|\n| b\n\nc\n==D==\ne": "a\nc\nD\ne",
+    "a\n{{start}}\n|-\n! b\n| c\n{{end}}\nd<table><tr><td>e</td></tr></table>": "a\nd",
+    "a\n<gallery>\nb.jpg|c\n\nd": "a\nd",
+    # Appendices, by name and then by shape
+    "a\n==References==\nSmith wrote.\n===Books===\nJones too.\n==B==\nc": "a\nB\nc",
+    "a\n== Примечания ==\nб\n== ЛИТЕРАТУРА ==\n* в": "a",
+    "a\n==Sources==\nOranges hold it.\n==Notes==\n* b": "a\nSources\nOranges hold it.",
+    "a\n==Xq==\n<references/>\n* Smith\n==Xr==\n* Jones": "a",
+    "a\n==Xs==\n* [http://b.example B]\n* C. ISBN 1\n==Xt==\n* d\n* e": "a\nXt\nd\ne",
+    "a\n==Xu==\n===Xv===\n{{local list}}\n==B==\n===C===\nd\n<references/>": "a\nB\nC\nd",
+}
+
+
+@pytest.mark.parametrize(("wikitext", "prose"), PROSE.items())
+def test_wikitext_becomes_prose(article, wikitext, prose):
+    assert article(wikitext)["text"] == prose
+
+
+def test_links_and_headings_have_their_places(article):
+    document = article(
+        "Già [[sea_otter#Diet|l'é]] [[ßeta]]s [[#Here|x]] [[wikt:y|y]] [[Model:Z|z]] [[река]]ми\n"
+        "== The [[caf%C3%A9|café]] ==\n[[ა &amp;  b|c ]]d\n==See also==\n* [[Gone]]"
+    )
+    assert spans(document, "links") == [
+        ("l'é", "Sea otter"),
+        ("ßetas", "ßeta"),
+        ("реками", "Река"),
+        ("café", "Café"),
+        ("c d", "ა & b"),
+    ]
+    assert spans(document, "headings") == [("The café", "The café")]
+
+
+def test_lead_terms_come_from_hatnotes_and_bold(article):
+    document = article(
+        "{{Redirect|Lutra|the town|Lutra, Spain}}{{redirect-multi|2|Aa|Bb|other}}{{About|x}}\n"
+        ":''\"Water dog\" redirects here.''\n"
+        "The '''river [[otter]]''' ('''RO''', '''r'''iver) swims.\n==More==\n'''Not''' this."
+    )
+    assert document["lead_terms"] == ["Lutra", "Aa", "Bb", "Water dog", "river otter", "RO"]
+    assert document["text"].startswith("The river otter (RO, river) swims.")
+
+
+@pytest.mark.parametrize(
+    ("title", "wikitext", "is_article"),
+    [
+        ("Mars", "Mars is many things. {{Disambiguation|geo}}", False),
+        ("Mars", "{{Model:Begriffsklärung}} Vieles.", False),
+        ("Mars", "Many things. __DISAMBIG__", False),
+        ("Mars (значения)", "Многое.", False),
+        ("Mars", "'''Mars''' pò jessi:\n* [[Mars (planet)]]\n* [[Mars (diu)]]\n{{xyz}}", False),
+        ("Mars", "'''Mars''' is a [[genus]] of:\n* [[Mars alba]]\n* [[Mars nigra]]", True),
+        ("Mars (DP)", "It is like {{dp|Pluto}}.{{disambiguation needed}}", True),
+    ],
+)
+def test_disambiguation_pages_are_not_documents(article, title, wikitext, is_article):
+    assert (article(wikitext, title) is not None) == is_article
+
+
+FRAGMENTS = [
+    *("{{", "}}", "{{{", "{{nowrap|", "{{convert|1|", "{{redirect|", '{{hatnote|"', " {{x|é", "{"),
+    *("[[", "]]", "[", "]", "[[a|", "[[a]]", "[[File:a|", "[[de:", "[http://a ", "http://", "%C3"),
+    *("<ref>", "</ref>", "<ref ", "<nowiki>", "</nowiki>", "<!--", "-->", "<br>", "<", ">", "</"),
+    *("\n{|", "\n|}", "\n==", "==\n", "\n*", "\n:''", "\n", "''", "'''", "__", "-{", "}-", "{{x}}"),
+    *("&", "&#", "&amp;", ";", "(", ")", "（", "、", "|", "=", ":", " ", "a", "É", "日", "😀", '"'),
+]
+soups = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
+units = st.lists(st.sampled_from(FRAGMENTS), max_size=3).map("".join)
+
+
+@given(st.lists(soups, min_size=10, max_size=20))
+def test_any_markup_gives_sound_text_and_spares_its_neighbours(dump, wikitexts):
+    plain = page("Plain", "An [[otter]].")
+    pages = [page(f"P{number}", text) + plain for number, text in enumerate(wikitexts)]
+    documents, _ = read_dump(write_dump(dump, *pages))
+    assert [d["text"] for d in documents if d["title"] == "Plain"] == ["An otter."] * len(pages)
+    for document in documents:
+        assert not re.search("[\0-\t]|\n\n|^\n|\n$", document["text"])
+        assert all(text and label for text, label in spans(document, "links"))
+        assert all(text == label for text, label in spans(document, "headings"))
+
+
+@settings(max_examples=40)
+@given(units, units)
+@example("{{nowrap|a ", "}}")
+@example("[[File:a|", "]]")
+@example("\n{|", "\n|}")
+@example("<ref><math>", "</")
+@example("[[aa]]", "a'''")
+def test_time_is_linear(dump, opening, closing):
+    def seconds(repeats):
+        write_dump(dump, page("P", opening * repeats + closing * repeats))
+        began = time.thread_time()
+        for shard in plan_dump([dump]).shards:
+            list(shard.read(Findings()))
+        return time.thread_time() - began
+
+    # Twenty times the input would take a quadratic cleaner 400 times as long.
+    assert any(seconds(100_000) <= 60 * seconds(5000) for _ in range(3))
+
+
+words = st.text("abcéя", min_size=1, max_size=5)
+well_formed = st.recursive(
+    words,
+    lambda inner: st.one_of(
+        st.lists(inner, min_size=2, max_size=3).map(" ".join),
+        inner.map("x <span>{}</span> x".format),
+        inner.map("x{{{{box|key={}}}}} x".format),
+        words.map("x<!--{}--> x".format),
+        st.tuples(words, words).map(lambda pair: "[[{}|{}]]".format(*pair)),
+        words.map("''{}''".format),
+    ),
+)
+
+
+@given(well_formed)
+def test_words_are_those_of_a_real_parser(article, wikitext):
+    expected = mwparserfromhell.parse(wikitext).strip_code()
+    assert article(wikitext)["text"].split() == expected.split()
+
+
+@given(st.lists(st.sampled_from([*"aZéßǆაя日_ \xa0.&#", "%20", "%C3%A9", "&amp;", "&#233;"])))
+def test_links_and_typed_titles_are_normalised_alike(article, pieces):
+    title = "".join(pieces)
+    labels = [label for _, label in spans(article(f"See [[{title}|it]]"), "links")]
+    assert labels == [name for name in [normalise_title(title)] if name]

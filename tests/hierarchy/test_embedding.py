@@ -42,7 +42,7 @@ def test_distance_is_the_textbook_formula():
 def test_a_step_follows_the_riemannian_gradient(dim, squarings):
     graph, options = graph_of([(0, 1), (0, 2)], size=9), HierarchyOptions(dim=dim, negative=12)
     random = np.random.default_rng(3)
-    points = embedding._start(graph, options, True, random.uniform(0.6, 1.4, 9), random)
+    points = embedding._start(graph, options, None, random.uniform(0.6, 1.4, 9), random)
     points.mobility[:] = points.standing[0] = 1
     visit, rate = embedding._visit(graph, options), np.float32(0.002)
     before = embedding._in_ball(points, dim, None)
@@ -72,7 +72,7 @@ def test_a_step_follows_the_riemannian_gradient(dim, squarings):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_tree_is_reconstructed(threads):
     graph = tree(200)
-    result = embed(graph, HierarchyOptions(epochs=200, threads=threads), is_ordered=True)
+    result = embed(graph, HierarchyOptions(epochs=200, threads=threads))
     assert share_reconstructed(graph, result.vectors) > 0.95
     assert result.losses[-1] < result.losses[0] / 5
 
@@ -87,7 +87,7 @@ def test_one_thread_repeats_itself():
 @pytest.mark.parametrize("options", [{"dim": 2}, {"dim": 100}, {"negative": 1}, {"epochs": 1}])
 def test_a_long_chain_stays_in_order_and_inside_the_ball(options):
     graph = graph_of([(node + 1, node) for node in range(300)])
-    vectors = embed(graph, HierarchyOptions(**{"epochs": 150, **options}), is_ordered=True).vectors
+    vectors = embed(graph, HierarchyOptions(**{"epochs": 150, **options})).vectors
     assert vectors.dtype == np.float64 and np.all(np.linalg.norm(vectors, axis=1) < 1)
     assert np.all(np.diff(ball.depths_of(vectors)) > 0)
 
@@ -95,14 +95,19 @@ def test_a_long_chain_stays_in_order_and_inside_the_ball(options):
 @given(small_graphs, st.booleans())
 def test_any_small_graph_gives_finite_points(edges, is_ordered):
     graph = graph_of([*edges, (0, 8)])
-    result = embed(graph, HierarchyOptions(epochs=10, dim=3), is_ordered=is_ordered)
+    result = embed(
+        graph,
+        HierarchyOptions(epochs=10, dim=3),
+        standing=None if is_ordered else graph.sum(axis=0),
+    )
     assert np.all(np.linalg.norm(result.vectors, axis=1) < 1) and np.isfinite(result.losses).all()
 
 
 def test_heavier_edges_are_shorter_even_in_a_complete_graph():
     edges = np.array([(a, b) for a in range(8) for b in range(8) if a != b])
     same_group = edges[:, 0] % 2 == edges[:, 1] % 2
-    vectors = embed(graph_of(edges, weights=1 + 4.0 * same_group), HierarchyOptions()).vectors
+    graph = graph_of(edges, weights=1 + 4.0 * same_group)
+    vectors = embed(graph, HierarchyOptions(), standing=np.arange(8)).vectors
     lengths = ball.distances(vectors[edges[:, 0]], vectors[edges[:, 1]])
     assert lengths[same_group].max() < lengths[~same_group].min()
 

@@ -42,9 +42,9 @@ def from_signals(corpus: Corpus, model: Model | None, options: HierarchyOptions)
     if model is not None and "encoder" in model.details:
         view, sounds_basic = ranking.ask_encoder(model, sample.topics)
         used, sources, basicness = [*used, "encoder"], [*sources, [view]], basicness + sounds_basic
-    basicness = standard(basicness)
-    standing = basicness + np.log1p(labels.confirmed.sum(axis=0))
-    pool = ranking.gather(sources, standing)
+    demand = np.log1p(labels.confirmed.sum(axis=0))
+    pool = ranking.gather(sources, standard(basicness) + demand)
+    basicness = ranking.with_company(pool, basicness)
     del views, sources
     if labels.confirmed.nnz or labels.rejected.nnz:
         used, confidence = [*used, "labels"], labelled_confidence(pool, basicness, labels)
@@ -56,7 +56,7 @@ def from_signals(corpus: Corpus, model: Model | None, options: HierarchyOptions)
         confidence = ranking.unlabelled_confidence(pool, basicness) * support
     confidence = (confidence * SUREST_GUESS).clip(1e-30).astype(np.float32)
 
-    order = study_order(labels.confirmed, -standing)
+    order = study_order(labels.confirmed, -(basicness + demand))
     links = _links(pool.candidates, confidence, order, labels)
     links["shared"] = sample.shared(links["topic"], links["prerequisite"])
     links["cited"] = signals.citations[links["topic"], links["prerequisite"]]
@@ -89,7 +89,7 @@ def from_cooccurrence(corpus: Corpus, options: HierarchyOptions) -> Hierarchy:
             "widen it, or leave out --method cooccurrence"
         )
     graph.data **= power
-    embedding = embed(graph, options)
+    embedding = embed(graph, options, standing=np.diff(sample.counts.indptr))
     order = ranks_of(ball.depths_of(embedding.vectors))
     links = inward_links(graph, embedding.vectors, order)
     links["shared"] = sample.shared(links["topic"], links["prerequisite"])

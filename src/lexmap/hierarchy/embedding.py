@@ -32,16 +32,17 @@ def embed(
     graph: sparse.csr_array,
     options: HierarchyOptions,
     *,
-    is_ordered: bool = False,
+    standing: np.ndarray | None = None,
     depths: np.ndarray | None = None,
 ) -> Embedding:
     """Bring each row's node nearer to its columns than to all other nodes.
 
-    If the graph is ordered, columns end nearer the centre, but for cycles; otherwise hubs tend to.
-    Given depths are kept.
+    Columns end nearer the centre than their rows, but for cycles. For a graph without that order,
+    give each node's `standing`, which draws it in past its neighbours, or else fixed `depths`.
     """
     random = np.random.default_rng(options.seed)
-    edges, points = _edges(graph), _start(graph, options, is_ordered, depths, random)
+    is_ordered = standing is None and depths is None
+    edges, points = _edges(graph), _start(graph, options, standing, depths, random)
     nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
     epochs = options.epochs or max([_default_epochs(graph, depths), *options.snapshot_epochs])
     threads = options.threads or min(usable_cores(), graph.nnz // _EDGES_FOR_A_THREAD + 1)
@@ -105,7 +106,7 @@ def _edges(graph: sparse.csr_array) -> Edges:
 def _start(
     graph: sparse.csr_array,
     options: HierarchyOptions,
-    is_ordered: bool,
+    standing: np.ndarray | None,
     depths: np.ndarray | None,
     random: np.random.Generator,
 ) -> Points:
@@ -125,7 +126,7 @@ def _start(
         directions.reshape(-1),
         np.exp(depths).astype(np.float32),
         (popularity**-0.5).astype(np.float32),
-        np.zeros(size) if is_ordered else graph.sum(axis=0),
+        np.zeros(size) if standing is None else standing.astype(np.float64),
         random.integers(size, size=(size, (options.negative + 1) // 2), dtype=np.uint32),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -265,6 +266,10 @@ def load_hierarchy(source: StrPath | Hierarchy) -> Hierarchy:
     """A stored hierarchy, or that of a `build` folder."""
     if isinstance(source, Hierarchy):
         return source
+    if not isinstance(source, str | PathLike):
+        raise LexmapError(
+            f"a {type(source).__name__} is not a hierarchy; use learn_hierarchy first"
+        )
     return Hierarchy.read(open_folder(source, "hierarchy"))
 
 

@@ -72,7 +72,7 @@ def find_introductions(sample: Sample) -> dict[str, Introduction]:
 
 
 def _shortlists(sample: Sample, weights: np.ndarray) -> Iterator[np.ndarray]:
-    """Each topic's best units, best first: it is mentioned often, and they are about little else."""
+    """Each topic's best units, best first: they mention it often, and little else."""
     shape = len(sample.topics), len(sample.starts)
     counts = sparse.csr_array((weights.astype(float), (sample.rows, sample.units)), shape)
     counts.data *= np.sqrt(counts.data / counts.sum(axis=0)[counts.indices])

@@ -1,23 +1,27 @@
 """Learning from the prerequisites that a teacher has confirmed or rejected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp
 
 from lexmap import progress
 from lexmap.errors import LexmapError
 from lexmap.hierarchy.graphs import make_graph
 from lexmap.hierarchy.hierarchy import names_of
+from lexmap.hierarchy.links import SUGGESTIONS
 from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.hierarchy.pairs import read_ordered_pairs
 from lexmap.hierarchy.ranking import Pool, terms
 from lexmap.topics.topic import Topic
 
 _FAINTEST_VOTE = 0.01
-_MOST_EXAMPLES = 2000
+_PRIOR_PRECISION = 3
+_MOST_VOTES = 8_000_000
 
 
 class Labels(NamedTuple):
@@ -60,48 +64,56 @@ def labelled_confidence(pool: Pool, basicness: np.ndarray, labels: Labels) -> np
     """
     confirmed, rejected = labels
     size, width = pool.candidates.shape
-    rows = np.repeat(np.arange(size), width)
-
-    def pooled(graph: sparse.csr_array) -> np.ndarray:
-        graph.sort_indices()
-        return graph[rows, pool.candidates.ravel()].reshape(size, width).astype(np.float32)
-
-    def vote(voters: sparse.csr_array, graph: sparse.csr_array) -> np.ndarray:
-        shares = pooled(voters @ graph) / (voters @ is_reviewed).clip(1e-9)[:, None]
-        return np.log1p(shares / _FAINTEST_VOTE, dtype=np.float32)
-
-    is_reviewed = (confirmed + rejected).sum(axis=1) > 0
-    is_right = pooled(confirmed)
-    nearness = np.exp(pool.relatedness).ravel()
-    neighbours = sparse.csr_array((nearness, (rows, pool.candidates.ravel())), (size, size))
+    reviewed = np.flatnonzero((confirmed + rejected).sum(axis=1))
+    reviewed = reviewed[:: len(reviewed) * size // _MOST_VOTES + 1]
+    cells = np.arange(size).repeat(width), pool.candidates.ravel()
+    is_right = confirmed[cells].reshape(size, width).astype(np.float32)
     own = terms(pool, basicness)
     learned = [
         np.log1p(confirmed.sum(axis=0)[pool.candidates] - is_right, dtype=np.float32),
-        vote(neighbours, confirmed),
-        vote(neighbours, rejected),
-        # What a topic's dependants need, it often needs too.
-        vote(confirmed.T.tocsr(), confirmed),
-        pooled(confirmed.T.tocsr()),
+        *_votes(pool, reviewed, labels),
     ]
     features = [*own, *learned, np.ones_like(is_right)]
-    # Before any label, a topic's candidates share about one prerequisite.
-    offset = -np.log(np.mean(np.exp(sum(own)).sum(axis=1)))
-    prior = np.array([1] * len(own) + [0] * len(learned) + [offset])
-    examples = np.flatnonzero(is_reviewed)
-    examples = examples[:: len(examples) // _MOST_EXAMPLES + 1]
-    table = np.column_stack([feature[examples].ravel() for feature in features])
-    weights = _regress(table, is_right[examples].ravel(), prior).astype(np.float32)
+    offset = np.log(SUGGESTIONS) - np.median(logsumexp(np.mean(own, axis=0), axis=1))
+    prior = np.array([1 / len(own)] * len(own) + [0] * len(learned) + [offset])
+    table = np.column_stack([feature[reviewed].ravel() for feature in features])
+    weights = _regress(table, is_right[reviewed].ravel(), prior).astype(np.float32)
     return expit(sum(weight * feature for weight, feature in zip(weights, features, strict=True)))
 
 
+def _votes(pool: Pool, reviewed: np.ndarray, labels: Labels) -> Iterator[np.ndarray]:
+    """How the reviewed topics speak for each candidate, and against it.
+
+    First related topics count most, and then those that are related to the same topics.
+    """
+    size, width = pool.candidates.shape
+    arrays = pool.relatedness.ravel(), pool.candidates.ravel(), np.arange(size + 1) * width
+    profiles = sparse.csr_array(arrays, (size, size))
+    related = np.exp(profiles[:, reviewed].toarray())
+    alike = np.square((profiles @ profiles[reviewed].T.toarray()).clip(0))
+    blocks = np.array_split(np.arange(size), size * size // _MOST_VOTES + 1)
+    for voices in (related, alike):
+        voices[reviewed, np.arange(len(reviewed))] = 0
+        voices /= voices.sum(axis=1, keepdims=True).clip(1e-9)
+        for sign, graph in ((1, labels.confirmed), (-1, labels.rejected)):
+            shares = (voices[rows] @ graph[reviewed].astype(np.float32) for rows in blocks)
+            wanted = (pool.candidates[rows] for rows in blocks)
+            pooled = np.vstack(list(map(np.take_along_axis, shares, wanted, repeat(1))))
+            yield sign * np.log1p(pooled / _FAINTEST_VOTE)
+
+
 def _regress(features: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The likeliest weights, each with a standard normal prior around the given one."""
-    from scipy.optimize import minimize
+    """The likeliest weights, each with a normal prior around the given one."""
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, change = features @ weights, weights - prior
-        loss = np.sum(np.logaddexp(0, logits) - outcomes * logits) + change @ change / 2
-        return loss, (expit(logits) - outcomes) @ features + change
+        loss = (
+            np.sum(np.logaddexp(0, logits) - outcomes * logits)
+            + _PRIOR_PRECISION * change @ change / 2
+        )
+        return loss, (expit(logits) - outcomes) @ features + _PRIOR_PRECISION * change
 
+    # By chance, a few labels could turn a feature on its head. The last weight is the offset.
+    bounds = [(0, None)] * (len(prior) - 1) + [(None, None)]
     features = features.astype(np.float64)
-    return minimize(cost, prior, jac=True, method="L-BFGS-B").x
+    return minimize(cost, prior, jac=True, bounds=bounds).x

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,8 @@ def learn_hierarchy(
     chosen = HierarchyOptions(**options)
     if isinstance(source, Corpus):
         inputs, make = _corpus_work(source, model, chosen)
+    elif not isinstance(source, str | PathLike):
+        raise LexmapError(f"give a corpus or an edge file, not a {type(source).__name__}")
     elif Path(source).is_file():
         inputs, make = _edge_work(Path(source), model, chosen)
     elif Path(source).is_dir() and not stored_kind(source):

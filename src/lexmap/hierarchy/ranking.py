@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr, softmax
 
 from lexmap import progress
+from lexmap.hierarchy.links import SUGGESTIONS
 from lexmap.hierarchy.signals import View, cosines, standard
 from lexmap.model.model import Model
 from lexmap.model.nearest import unit
@@ -59,15 +60,24 @@ def gather(sources: Sequence[Sequence[View]], promise: np.ndarray) -> Pool:
     return pool
 
 
+def with_company(pool: Pool, basicness: np.ndarray) -> np.ndarray:
+    """Add one more vote, that of the related topics, as a rare topic's own are noisy."""
+    company = np.vecdot(softmax(pool.relatedness, axis=1), basicness[pool.candidates])
+    return standard(basicness + standard(company))
+
+
 def terms(pool: Pool, basicness: np.ndarray) -> list[np.ndarray]:
     """A prerequisite is related, is basic, and is probably more basic than the topic."""
     theirs = basicness[pool.candidates].astype(np.float32)
-    return [pool.relatedness, theirs, log_ndtr(theirs - basicness[:, None].astype(np.float32))]
+    is_earlier = log_ndtr(theirs - basicness[:, None].astype(np.float32))
+    return [pool.relatedness, standard(theirs), is_earlier]
 
 
 def unlabelled_confidence(pool: Pool, basicness: np.ndarray) -> np.ndarray:
-    """Each candidate's share of the topic's evidence."""
-    return softmax(sum(terms(pool, basicness)), axis=1)
+    """The candidates share the odds of a handful of prerequisites, by the mean of their terms."""
+    handful = min(SUGGESTIONS, pool.candidates.shape[1] / 2)
+    odds = handful * softmax(np.mean(terms(pool, basicness), axis=0), axis=1)
+    return odds / (1 + odds)
 
 
 def _vote(sources: Sequence[Sequence[np.ndarray]]) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lexmap.corpus.corpus import Corpus
-from lexmap.topics.senses import spans_to_positions
+from lexmap.topics.text import spans_to_positions
 
 MOST_UNITS = 30_000
 _ENOUGH_DOCUMENTS = 50
@@ -67,7 +67,7 @@ class Sample:
         )
 
     def _draw(self, offsets: np.ndarray) -> np.ndarray:
-        """The topics' articles, some units at random, and as many again so that each topic has some."""
+        """The topics' articles, random units, and as many again so that each topic has some."""
         beginnings = self.corpus.document_offsets[self.articles[self.articles >= 0]]
         positions = [beginnings, self.random.choice(offsets[:-1], MOST_UNITS // 2, replace=False)]
         quota = max(MOST_UNITS // 2 / len(self.topics), 5)

@@ -66,8 +66,10 @@ class Signals:
             first = np.full(self._size, len(sample.starts))
             np.minimum.at(first, sample.rows, sample.units)
             votes.append(-first)
-        cited = standard(np.log1p(self._leads.sum(axis=0))) * np.mean(sample.articles >= 0)
-        return sum(map(standard, votes), cited)
+        has_article = sample.articles >= 0
+        cited, citing = (np.log1p(self._leads.sum(axis=axis)) for axis in (0, 1))
+        of_articles = standard(cited) + standard((cited - citing) * has_article)
+        return sum(map(standard, votes), of_articles * has_article.mean())
 
     @cached_property
     def citations(self) -> sparse.csr_array:

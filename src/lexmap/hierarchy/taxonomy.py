@@ -25,7 +25,7 @@ def from_edges(path: Path, options: HierarchyOptions) -> Hierarchy:
         raise LexmapError(f"{path} has no edge between two topics; add some, or mark some with yes")
     if pairs.is_ordered:
         full = with_implied(graph) if options.closure else graph
-        embedding = embed(full, options, is_ordered=True)
+        embedding = embed(full, options)
         order = study_order(graph, ball.depths_of(embedding.vectors))
         nearest_first = np.argsort(edge_lengths(graph, embedding.vectors), kind="stable")
         links = make_links(*graph.tocoo().coords, GIVEN)[nearest_first]
@@ -33,7 +33,7 @@ def from_edges(path: Path, options: HierarchyOptions) -> Hierarchy:
         raise LexmapError(f"--closure needs an order, and {path} gives none; add --edges")
     else:
         graph = graph.maximum(graph.T) if weights is None else graph + graph.T
-        embedding = embed(graph, options)
+        embedding = embed(graph, options, standing=graph.sum(axis=0))
         order = ranks_of(ball.depths_of(embedding.vectors))
         links = inward_links(graph, embedding.vectors, order)
     details = {"method": "edges" if pairs.is_ordered else "graph"}

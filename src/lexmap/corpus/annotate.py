@@ -1,6 +1,8 @@
 """Where topics enter the building of a corpus: choosing what to read, and finding them in it."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,19 @@ def choose(
     return Choice(request, workers, reading, titles, pages)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The many small tuples of the names hold no cycles, and searching them is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     """Write the topics and their mentions beside the corpus, and return their counts."""
     request = choice.request
@@ -69,11 +84,11 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     pages = _pages_in_corpus(listed, choice.pages, own_titles)
     warn_of_faults(listed, pages)
     topics = _with_articles(corpus, listed, pages)
-    text = text_of(corpus)
+    text, has_links = text_of(corpus), len(corpus.spans("links")) > 0
     # Without links to vouch for it, a word of the corpus's own subject has to stand for its topic.
-    everyday = text.common_words if len(corpus.spans("links")) else text.general_words
+    everyday = text.common_words if has_links else text.general_words
     names = choose_names(text, _claims(corpus, topics, pages, titles), everyday)
-    labels = link_labels(topics, pages, names, titles)
+    labels = link_labels(topics, pages, names, titles) if has_links else {}
     counts = write_mentions(corpus, text, topics, names, everyday, labels, draft, choice.workers)
     topics = _completed(topics, pages, names, counts.tolist(), titles)
     if request.is_auto:
@@ -171,8 +186,7 @@ def _completed(
     for number, topic in enumerate(topics):
         own = names_of[number]
         aliases = dict.fromkeys([*topic.aliases, *(name.written for name in own)])
-        for title in (topic.key, plain_title(topic.key)):
-            aliases.pop(title, None)
+        aliases.pop(topic.key, None)
         problem = _problem(pages[number], own, readers, close[number]) if number in close else ""
         fields = {"aliases": tuple(aliases), "mentions": counts[number], "problem": problem}
         completed.append(replace(topic, **fields))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.growing import GrowingArray
-from lexmap.corpus.subjects import LINK_TOPICS, Likeness
+from lexmap.corpus.subjects import LINK_TOPICS, topic_links
 from lexmap.storage.store import Draft
 from lexmap.topics.mentions import NO_ARTICLE, OTHER_ARTICLE, OTHER_SENSE, Finder, Spans
 from lexmap.topics.names import Name
@@ -54,7 +54,7 @@ def write_mentions(
     links = corpus.spans("links")
     draft.save_array(LINK_TOPICS, link_topics := _link_topics(links["label"], labels))
     own = np.array([topic.document for topic in topics], np.int64)
-    finder = Finder(text, names, everyday, own, lambda of: Likeness(corpus, of, own, link_topics))
+    finder = Finder(text, names, everyday, own, topic_links(corpus, link_topics))
     counts = np.zeros(len(topics), np.int64)
 
     def find(documents: range) -> tuple[int, Spans]:

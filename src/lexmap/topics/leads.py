@@ -2,12 +2,14 @@
 
 import re
 
-LEAD_TOKENS = 250
+LEAD_TOKENS = 200
 """How much of an article to look through."""
 
 _SHORTEST, _LONGEST = 30, 400
 # A full stop after an initial or a short capitalised word, as in "St. Louis", ends nothing.
-_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\.\w)[.!?](?=\s+[^\sa-z]|$)|[。！？।؟]")
+_END = re.compile(
+    r"[.!?。！？।؟](?:(?<![.!?])|(?<!\b[A-Z].)(?<!\b[A-Z][a-z].)(?<!\.\w.)(?=\s+[^\sa-z]|$))"
+)
 
 
 def opening_sentence(text: str, name: str) -> str:

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath
-from lexmap.tables import read_list, read_records
+from lexmap.tables import read_list, read_records, read_rows
 from lexmap.topics.topic import Topic
 
 MAX_TOPICS = 1_000_000
 MAX_TITLE_LENGTH = 2000
 """Wikipedia allows 255 bytes, which a pasted address can triple."""
 
-_TITLE_COLUMNS = ("topic", "topics", "title", "titles")
+_OTHER_TITLE_COLUMNS = ("topics", "title", "titles")
 _OWN_COLUMNS = {"aliases": "aliases", "alias": "aliases", "group": "group", "groups": "group"}
 
 
@@ -26,7 +26,7 @@ def read_topic_list(path: StrPath) -> list[Topic]:
                 f"{topic.key[:40]!r}; give a title per line, or a table with a topic column"
             )
         if topic.key:
-            topics[topic.key] = _merged(topics.get(topic.key, topic), topic)
+            topics[topic.key] = _merged(topics[topic.key], topic) if topic.key in topics else topic
     if not topics:
         raise LexmapError(f"{path} lists no topics; write a title on each line")
     if len(topics) > MAX_TOPICS:
@@ -35,15 +35,16 @@ def read_topic_list(path: StrPath) -> list[Topic]:
 
 
 def _rows(path: StrPath) -> Iterable[Topic]:
-    for column in _TITLE_COLUMNS:
-        records = read_records(path, column, keep_case=True)
-        # Alone on a line, "Title" may well be a topic.
-        if records is not None and (column == "topic" or any(len(row) > 1 for row in records)):
-            return [_topic(record, column) for record in records]
-    titles = read_list(path)
-    if titles and titles[0].casefold() in _TITLE_COLUMNS:
-        del titles[0]
-    return [Topic(_one_line(title)) for title in titles]
+    column, records = "topic", read_records(path, "topic", keep_case=True)
+    if records is None:
+        header = {cell.casefold() for row in read_rows(path)[:1] for cell in row}
+        column = next((name for name in _OTHER_TITLE_COLUMNS if name in header), "")
+        if not column and len(header) > 1 and not header.isdisjoint(_OWN_COLUMNS):
+            raise LexmapError(f"{path} has no topic column; put topic above the titles")
+        records = read_records(path, column, keep_case=True) if column else None
+    if records is None:
+        return [Topic(_one_line(title)) for title in read_list(path)]
+    return [_topic(record, column) for record in records]
 
 
 def _topic(record: Mapping[str, str], title_column: str) -> Topic:
@@ -57,7 +58,7 @@ def _topic(record: Mapping[str, str], title_column: str) -> Topic:
     aliases = map(_one_line, own.get("aliases", "").replace("\n", "|").split("|"))
     return Topic(
         _one_line(record[title_column]),
-        aliases=tuple(filter(None, aliases)),
+        aliases=tuple(dict.fromkeys(filter(None, aliases))),
         group=_one_line(own.get("group", "")),
         columns=columns,
     )

@@ -1,15 +1,15 @@
 """Finding the mentions of topics: links first, then the longest name at each other place."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lexmap.topics import english
-from lexmap.topics.names import Name
-from lexmap.topics.phrases import Matches, Phrases, wordings
-from lexmap.topics.senses import NO_TOPIC, Evidence, Likeness, Senses, Tally
+from lexmap.topics.examples import Examples
+from lexmap.topics.names import Name, proper_words
+from lexmap.topics.phrases import Matches, Phrases, TitleWords, wordings
+from lexmap.topics.senses import NO_TOPIC, Evidence, Senses, Tally
 from lexmap.topics.text import Text
 
 OTHER_ARTICLE, OTHER_SENSE, NO_ARTICLE = -1, -2, -3
@@ -32,14 +32,22 @@ class Finder:
         names: Sequence[Name],
         everyday: frozenset[str],
         own_documents: np.ndarray,
-        likeness_for: Callable[[np.ndarray], Likeness],
+        links: Iterable[tuple[np.ndarray, np.ndarray]],
     ) -> None:
-        """`likeness_for` is given the topics that it will be asked about."""
+        """`links` gives the documents and topics of all links to topics, in batches."""
         self._text, self._own_documents = text, own_documents
+        # Slides capitalise anything, so only a wiki's articles show what is a proper name.
+        articles = np.where(text.is_from_wiki[own_documents], own_documents, -1)
+        self._proper_words = proper_words(text, names, articles)
         idioms = wordings(text, english.IDIOMS) if text.is_english else []
         self._phrases = Phrases(text, [name.wording for name in names] + idioms)
         self._senses = Senses(text, names, self._phrases.phrases, self._phrases.readings, everyday)
-        self._likeness = likeness_for(self._senses.rival_topics)
+        qualifiers = self._senses.qualifiers
+        self._qualifiers = Phrases(text, qualifiers)
+        exact = {qualifier: number for number, qualifier in enumerate(qualifiers)}
+        forms = zip(self._qualifiers.phrases, self._qualifiers.readings, strict=True)
+        self._qualifier_of = np.array([exact.get(form, of[0]) for form, of in forms], np.int32)
+        self._examples = Examples(text, self._senses.rival_topics, own_documents, links)
 
     def find(self, documents: range, links: Spans) -> Spans:
         """The mentions in a run of documents, given all its links, in the order of the text."""
@@ -61,9 +69,19 @@ class Finder:
             evidence = self._evidence(documents, np.unique(homes[is_open]), links, sure, elsewhere)
             topics[is_open] = senses.decide(homes[is_open], families[is_open], evidence)
         named = Spans(matches.start, matches.length, topics).where(topics != NO_TOPIC)
+        named = named.where(~self._lacks_capital(named))
         both = zip(named, anchors.where(anchors.topic >= 0), strict=True)
         mentions = Spans(*map(np.concatenate, both))
         return mentions.where(np.argsort(mentions.start, kind="stable"))
+
+    def _lacks_capital(self, mentions: Spans) -> np.ndarray:
+        is_lacking = (mentions.length == 1) & (self._proper_words[mentions.topic] >= 0)
+        if is_lacking.any():
+            start, _, topic = mentions.where(is_lacking)
+            surfaces = self._text.tokens[start]
+            is_title = self._text.word_of[surfaces] == self._proper_words[topic]
+            is_lacking[is_lacking] = is_title & self._text.is_lower[surfaces]
+        return is_lacking
 
     def _anchors(self, links: Spans) -> Spans:
         """The links that say what some words mean, cut to one sentence, and apart."""
@@ -75,21 +93,14 @@ class Finder:
         is_apart[1:] = links.start[1:] >= np.maximum.accumulate(ends)[:-1]
         return links._replace(length=(ends - links.start).astype(np.int32)).where(is_apart)
 
-    @cached_property
-    def _qualifiers(self) -> tuple[Phrases, np.ndarray]:
-        phrases = Phrases(self._text, self._senses.qualifiers)
-        exact = {qualifier: number for number, qualifier in enumerate(self._senses.qualifiers)}
-        pairs = zip(phrases.phrases, phrases.readings, strict=True)
-        return phrases, np.array([exact.get(phrase, of[0]) for phrase, of in pairs], np.int32)
-
     def _evidence(
         self, documents: range, asked: np.ndarray, links: Spans, sure: Tally, elsewhere: Tally
     ) -> Evidence:
         links = links.where(links.topic >= 0)
-        qualifiers, qualifier_of = self._qualifiers
-        in_text = qualifiers.find(documents)
-        titled, in_title = qualifiers.find_in_titles(asked)
-        named, phrases = self._phrases.find_in_titles(asked)
+        qualifier_of, titles = self._qualifier_of, TitleWords.of(self._text, asked)
+        in_text = self._qualifiers.find(documents)
+        titled, in_title = self._qualifiers.find_in_titles(titles)
+        named, phrases = self._phrases.find_in_titles(titles)
         return Evidence(
             own_documents=self._own_documents,
             links=Tally(self._text.document_of(links.start), links.topic),
@@ -98,7 +109,7 @@ class Finder:
             title_qualifiers=Tally(titled, qualifier_of[in_title]),
             title_families=Tally(named, self._senses.family_of[phrases]),
             links_elsewhere=elsewhere,
-            likeness=self._likeness,
+            examples=self._examples,
         )
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from lexmap.topics.phrases import Wording, wordings
 from lexmap.topics.text import Text
 
 _BRACKETS = re.compile(r"\s+\(([^()]+)\)|\s*（([^（）]+)）")
 _DEFINED_ACRONYM = re.compile(r"(?:[(（,;]\s*|\b(?:or|as|abbreviated) )(\w{2,8})(?=[)）,;])")
+_FEWEST_CAPITALS, _STRAY_SHARE = 3, 0.03
 
 
 class Origin(IntEnum):
@@ -70,8 +73,34 @@ def is_everyday(text: Text, wording: Wording, everyday: frozenset[str]) -> bool:
     return wording[0] in everyday or _is_letter(wording[0])
 
 
+def proper_words(text: Text, names: Sequence[Name], articles: np.ndarray) -> np.ndarray:
+    """For each topic, the word of a title that its article always capitalises, or -1.
+
+    Turkey then takes no "turkey". `articles` has each topic's document, or -1.
+    """
+    titles = [n for n in names if n.origin == Origin.TITLE and len(n.wording) == 1]
+    titles = [name for name in titles if articles[name.topic] >= 0]
+    proper = np.full(len(articles), -1, np.int32)
+    if not titles:
+        return proper
+    spellings = list(dict.fromkeys(name.wording[0] for name in titles))
+    number_of, numbers = text.numbered(spellings), {s: n for n, s in enumerate(spellings)}
+    sentences = text.sentence_offsets
+    for name in titles:
+        first, last = text.document_offsets[articles[name.topic] :][:2]
+        uses = first + np.flatnonzero(
+            number_of[text.tokens[first:last]] == numbers[name.wording[0]]
+        )
+        surfaces = text.tokens[uses[sentences[sentences.searchsorted(uses)] != uses]]
+        if len(surfaces) >= _FEWEST_CAPITALS and text.is_lower[surfaces].mean() < _STRAY_SHARE:
+            proper[name.topic] = text.word_of[surfaces[0]]
+    return proper
+
+
 def split_qualifier(title: str) -> tuple[str, str]:
     """`Work (physics)` as `Work` and `physics`."""
+    if "(" not in title and "（" not in title:
+        return title, ""
     brackets = [match for match in _BRACKETS.finditer(title) if match.start()]
     if not brackets:
         return title, ""

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, compress, islice, pairwise, product
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from lexmap.kernels.phrases import find_phrases
+from lexmap.kernels.phrases import STRETCH, add_phrases, find_phrases
 from lexmap.topics import english
 from lexmap.topics.plurals import plurals, singulars
 from lexmap.topics.text import Text
@@ -26,6 +26,23 @@ class Matches(NamedTuple):
     start: np.ndarray
     length: np.ndarray
     phrase: np.ndarray
+
+
+class TitleWords(NamedTuple):
+    documents: np.ndarray
+    offsets: np.ndarray
+    spellings: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, text: Text, documents: np.ndarray) -> Self:
+        titles = text.titles.take(documents).to_pylist()
+        tokenized = text.tokenized([title.replace("_", " ") for title in titles])
+        offsets = np.cumsum([0, *map(len, tokenized)], dtype=np.int64)
+        return cls(documents, offsets, _both_cases(text, list(chain.from_iterable(tokenized))))
+
+
+def _both_cases(text: Text, forms: list[str]) -> list[tuple[str, str]]:
+    return list(zip(text.cased(forms), text.folded(forms), strict=True))
 
 
 def wordings(text: Text, names: Sequence[str]) -> list[Wording]:
@@ -78,25 +95,24 @@ class Phrases:
         bounds = text.document_offsets[[documents.start, documents.stop]]
         first, last = np.searchsorted(text.sentence_offsets, bounds)
         sentences = text.sentence_offsets[first : last + 1]
-        return self._run(text.tokens, sentences, self._symbol_of, self._first_nodes)
+        return self._run(text.tokens, sentences, self._symbol_of, self._can_begin)
 
-    def find_in_titles(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The document and the phrase of each match in the titles of these documents."""
-        titles = self._text.titles.take(documents).to_pylist()
-        tokenized = self._text.tokenized([title.replace("_", " ") for title in titles])
-        tokens = np.array(self._symbols_of(list(chain.from_iterable(tokenized))), np.int32)
-        offsets = np.cumsum([0, *map(len, tokenized)], dtype=np.int64)
+    def find_in_titles(self, titles: TitleWords) -> tuple[np.ndarray, np.ndarray]:
+        """The document and the phrase of each match."""
+        tokens, offsets = np.array(self._symbols_of(titles.spellings), np.int32), titles.offsets
         # Read-only like the corpus's arrays, or Numba would compile the kernel a second time.
         tokens.flags.writeable = offsets.flags.writeable = False
-        found = self._run(tokens, offsets, np.arange(len(self._roots), dtype=np.int32), self._roots)
-        return documents[np.searchsorted(offsets, found.start, side="right") - 1], found.phrase
+        roots = self._trie[0]
+        found = self._run(tokens, offsets, np.arange(len(roots), dtype=np.int32), roots > 0)
+        return titles.documents[offsets.searchsorted(found.start, side="right") - 1], found.phrase
 
     def _run(
-        self, tokens: np.ndarray, sentences: np.ndarray, symbol_of: np.ndarray, roots: np.ndarray
+        self, tokens: np.ndarray, sentences: np.ndarray, symbol_of: np.ndarray, begins: np.ndarray
     ) -> Matches:
         room = int(sentences[-1] - sentences[0]) if self.phrases else 0
         found = [np.empty(room, kind) for kind in (np.int64, np.int32, np.int32)]
-        count = room and find_phrases(tokens, sentences, symbol_of, roots, *self._trie, *found)
+        arrays = symbol_of, begins, self._trie, np.empty(STRETCH + 1, np.int64), *found
+        count = room and find_phrases(tokens, sentences, *arrays)
         return Matches(*(column[:count] for column in found))
 
     def _slots(self, wording: Wording) -> list[tuple[str, _Role]]:
@@ -137,13 +153,13 @@ class Phrases:
         self._symbols = {spelling: number for number, spelling in enumerate(wanted, 1)}
         self._symbol_of = symbol_of = text.numbered(wanted) + 1
         alike = np.flatnonzero((symbol_of > 0) & (symbol_of <= len(self._acronyms)))
-        symbol_of[alike] = self._symbols_of(text.surfaces["form"].take(alike).to_pylist())
+        forms = text.surfaces["form"].take(alike).to_pylist()
+        symbol_of[alike] = self._symbols_of(_both_cases(text, forms))
         is_used = np.bincount(symbol_of, minlength=len(wanted) + 1)[1:] > 0
         self._used = exact.union(compress(wanted, is_used.tolist()))
 
-    def _symbols_of(self, forms: list[str]) -> list[int]:
+    def _symbols_of(self, spellings: list[tuple[str, str]]) -> list[int]:
         symbol = self._symbols.get
-        spellings = zip(self._text.cased(forms), self._text.folded(forms), strict=True)
         return [symbol(cased) or symbol(folded, 0) for cased, folded in spellings]
 
     def _usable(self, forms: list[str]) -> list[str]:
@@ -153,22 +169,13 @@ class Phrases:
         return list(filter(self._used.__contains__, dict.fromkeys(forms)))
 
     def _build_trie(self) -> None:
-        width = len(self._symbols) + 1
-        edges: dict[int, int] = {}
-        ends = []
-        for phrase in self.phrases:
-            node = 0
-            for spelling in phrase:
-                node = edges.setdefault(node * width + self._symbols[spelling], len(edges) + 1)
-            ends.append(node)
-        phrase_of = np.full(len(edges) + 1, -1, np.int32)
-        phrase_of[ends] = np.arange(len(ends))
-        keys = np.fromiter(edges, np.int64, len(edges))
-        order = np.argsort(keys)
-        parents, symbols = np.divmod(keys[order], width)
-        offsets = np.searchsorted(parents, np.arange(len(edges) + 2))
-        children = (order + 1).astype(np.int32)
-        self._trie = (offsets, symbols.astype(np.int32), children, phrase_of)
-        self._roots = np.zeros(width, np.int32)
-        self._roots[symbols[: offsets[1]]] = children[: offsets[1]]
-        self._first_nodes = self._roots[self._symbol_of]
+        offsets = np.cumsum([0, *map(len, self.phrases)], dtype=np.int64)
+        spellings = chain.from_iterable(self.phrases)
+        symbols = np.fromiter(map(self._symbols.__getitem__, spellings), np.int32, offsets[-1])
+        # A third full at most, so that a search soon meets an empty slot.
+        slots = 2 << int(1.5 * (len(symbols) - len(self.phrases))).bit_length()
+        roots = np.zeros(len(self._symbols) + 1, np.int32)
+        phrase_of = np.full(len(symbols) + 1, -1, np.int32)
+        self._trie = roots, phrase_of, np.zeros(slots, np.int64), np.zeros(slots, np.int32)
+        add_phrases(symbols, offsets, self._trie)
+        self._can_begin = roots[self._symbol_of] > 0

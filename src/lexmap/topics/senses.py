@@ -1,22 +1,24 @@
 """Which topic a phrase means in a document, where it could mean several, or none."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lexmap.topics.examples import Examples
 from lexmap.topics.names import Name, Origin, is_everyday
 from lexmap.topics.phrases import Wording
 from lexmap.topics.text import Text, spans_to_positions
 
 NO_TOPIC = -1
 
-Likeness = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From 0 to 1, how much each document reads like those known to be about each topic."""
-
-# One piece of each kind of evidence outweighs what the kinds below it usually add up to.
-_OWN_ARTICLE, _LINK, _OTHER_NAME, _TITLE = 1e6, 1e3, 3.0, 3.0
-_LIKENESS, _LEAST_LIKENESS = 30.0, 0.05
+# The first use of a qualifier counts as 1, and a link outweighs all but the topic's own article.
+_OWN_ARTICLE, _LINK = 1e6, 1e3
+_OTHER_NAME, _TITLE, _USUAL, _POPULARITY = 3.0, 3.0, 0.9, 0.5
+_LIKENESS = 12.0
+_LEAST_LIKENESS, _LEAST_FOR_EVERYDAY = 0.03, 0.05
+"""What is evidence by itself."""
 
 
 class Tally:
@@ -45,7 +47,7 @@ class Evidence(NamedTuple):
     title_families: Tally
     links_elsewhere: Tally
     """By family: links that give its very words to an article that is no topic."""
-    likeness: Likeness
+    examples: Examples
 
 
 class Senses:
@@ -59,21 +61,23 @@ class Senses:
         readings: Sequence[Sequence[int]],
         everyday: frozenset[str],
     ) -> None:
-        """`readings` has the names that each phrase is a form of. Others it may have are idioms."""
+        """`readings` has the numbers of the names that each phrase is a form of, rising."""
         families: dict[tuple[int, tuple[int, ...]], int] = {}
         family_of = []
         for phrase, reading in zip(phrases, readings, strict=True):
-            numbers = tuple(number for number in reading if number < len(names))
+            # Idioms are numbered after the names.
+            numbers = tuple(reading[: bisect_left(reading, len(names))])
             is_vague = is_everyday(text, phrase, everyday)
-            usual = _usual_topic([names[number] for number in numbers], phrase, is_vague)
+            if len(numbers) == 1 and not is_vague:
+                name = names[numbers[0]]
+                usual = NO_TOPIC if name.needs_evidence else name.topic
+            else:
+                usual = _usual_topic([names[number] for number in numbers], phrase, is_vague)
             family_of.append(families.setdefault((usual, numbers), len(families)))
         self.family_of = np.array(family_of, np.int32)
         self.usual = np.array([usual for usual, _ in families], np.int32)
         """What each family means when there is no evidence."""
-        senses = [
-            list({names[n].topic: names[n] for n in reversed(numbers)}.values())
-            for _, numbers in families
-        ]
+        senses = [_one_each([names[number] for number in numbers]) for _, numbers in families]
         self._sizes = np.array([len(family) for family in senses], np.int64)
         self.is_open = self._sizes > (self.usual != NO_TOPIC)
         """Whether evidence has a say in each family."""
@@ -87,6 +91,8 @@ class Senses:
         self._firsts = np.cumsum(self._sizes) - self._sizes
         # An everyday word keeps its everyday sense in documents that are merely like its article.
         self._is_rival = (self._qualifiers >= 0) | np.repeat(self._sizes > 1, self._sizes)
+        is_everyday_name = [name.wording[0] in everyday and len(name.wording) == 1 for name in flat]
+        self._least_likeness = np.where(is_everyday_name, _LEAST_FOR_EVERYDAY, _LEAST_LIKENESS)
         self.rival_topics = np.unique(self._topics[self._is_rival]).astype(np.int64)
 
     def decide(self, documents: np.ndarray, families: np.ndarray, evidence: Evidence) -> np.ndarray:
@@ -120,16 +126,23 @@ class Senses:
             + _OTHER_NAME * np.sqrt(evidence.mentions(documents, topics))
             + _TITLE * in_title
             + np.sqrt(evidence.qualifiers(documents, qualifiers))
+            + _USUAL * (topics == self.usual[families])
         )
         rivals = np.flatnonzero(self._is_rival[senses])
-        likeness = evidence.likeness(documents[rivals], topics[rivals])
-        is_backed = (scores[rivals] > 0) | (likeness >= _LEAST_LIKENESS)
-        scores[rivals] += _LIKENESS * likeness * is_backed
+        likeness = evidence.examples.likeness(documents[rivals], topics[rivals])
+        popularity = np.log1p(evidence.examples.link_counts[topics[rivals]])
+        is_backed = (scores[rivals] > 0) | (likeness >= self._least_likeness[senses[rivals]])
+        scores[rivals] += (_LIKENESS * likeness + _POPULARITY * popularity) * is_backed
         return scores
 
 
 def _keys(documents: np.ndarray, items: np.ndarray) -> np.ndarray:
     return (documents.astype(np.int64) << 32) + items + 1
+
+
+def _one_each(names: list[Name]) -> list[Name]:
+    """The first name of each topic."""
+    return names if len(names) < 2 else list({n.topic: n for n in reversed(names)}.values())
 
 
 def _usual_topic(names: list[Name], phrase: Wording, is_vague: bool) -> int:

@@ -31,6 +31,8 @@ class Text:
     sentence_offsets: np.ndarray
     document_offsets: np.ndarray
     titles: pa.ChunkedArray
+    is_from_wiki: np.ndarray
+    """By document."""
     surfaces: pa.Table
     words: pa.Array
     """In lower case, with none left out or stemmed."""
@@ -60,6 +62,11 @@ class Text:
         has_marks = pc.match_substring_regex(self.words.take(rows), r"\pM")
         rows = rows[has_marks.to_numpy(zero_copy_only=False)]
         return rows, pa.array(self.folded(self.words.take(rows).to_pylist()), self.words.type)
+
+    @cached_property
+    def is_lower(self) -> np.ndarray:
+        """For each surface id, whether it has letters with a case, and no capital."""
+        return np.asarray(pc.utf8_is_lower(self.surfaces["form"]).to_numpy())
 
     def blocks(self) -> Iterator[range]:
         """Runs of whole documents, small enough to work on in memory."""

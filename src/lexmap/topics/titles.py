@@ -74,12 +74,16 @@ class Titles:
 
     def resolve(self, typed: Sequence[str]) -> list[Resolution]:
         """Where each title leads. The exact spelling wins, and another case only if it is alone."""
-        plain = [plain_title(title) for title in typed]
-        spellings = [(t, p, link_title(p)) for t, p in zip(typed, plain, strict=True)]
-        exact = self.rows_of([spelling for group in spellings for spelling in group])
-        matches = [[exact[s] for s in group if s in exact][:1] for group in spellings]
+        exact = self.rows_of(typed)
+        plain = {title: plain_title(title) for title in typed if title not in exact}
+        spellings = {title: (spelling, link_title(spelling)) for title, spelling in plain.items()}
+        exact |= self.rows_of([spelling for pair in spellings.values() for spelling in pair])
+        tried = (spellings.get(title, (title,)) for title in typed)
+        matches = [[exact[s] for s in group if s in exact][:1] for group in tried]
         missed = [number for number, rows in enumerate(matches) if not rows]
-        for number, rows in zip(missed, self._alike([plain[n] for n in missed]), strict=True):
+        for number, rows in zip(
+            missed, self._alike([plain[typed[n]] for n in missed]), strict=True
+        ):
             matches[number] = rows
         return [self._resolution(rows) for rows in matches]
 
@@ -166,7 +170,7 @@ class Titles:
 
 def plain_title(typed: str) -> str:
     """A title without the address, brackets, escapes and underscores that it was pasted with."""
-    if _ADDRESS.match(typed) and "[" not in typed.split("/wiki/")[0]:
+    if "/" in typed and _ADDRESS.match(typed) and "[" not in typed.split("/wiki/")[0]:
         address = urlsplit(typed)
         page = address.path.partition("/wiki/")[2] or address.path.rstrip("/").rpartition("/")[2]
         typed = parse_qs(address.query).get("title", [page])[0]

@@ -4,7 +4,7 @@ A topic is a weighted mean of word vectors: those of its article, of the text ar
 and of its title. It then moves a little towards the topics that it is linked with and is like.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
@@ -19,9 +19,10 @@ from lexmap.topics.titles import plain_title
 # The lead says what kind of thing a topic is, so each word counts once for each part it is in.
 _OPENINGS = {60: 3.0, 250: 2.0, 1200: 1.0}
 _WINDOW, _SAMPLED_MENTIONS, _FEW_MENTIONS = 10, 60, 5
-_CONTEXTS, _TITLE, _LINKS, _NEIGHBOURS = 0.5, 0.2, 0.2, 0.5
-_COMMON_SHARE = 5e-3
-_REPEATS = 0.75
+_CONTEXTS, _TITLE, _LINKS, _NEIGHBOURS = 0.6, 0.3, 0.2, 0.5
+_COMMON_SHARE = 1e-2
+_REPEATS = 0.9
+_APART, _UNUSED = 0.45, 3e-3
 _NEAREST, _LANDMARKS = 15, 20_000
 _TOPICS_AT_ONCE, _MENTIONS_AT_ONCE = 2048, 1 << 22
 
@@ -138,7 +139,18 @@ class _Space:
         shape = np.count_nonzero(is_blank), directions.shape[1]
         directions[is_blank] = np.random.default_rng(0).standard_normal(shape)
         own_part = np.sqrt(max(1 - self._any_word @ self._any_word, 1e-2))
-        return self._length * unit(self._any_word + own_part * unit(directions))
+        own = unit(directions) + _APART * self._unused_direction()
+        return self._length * unit(self._any_word + own_part * unit(own))
+
+    def _unused_direction(self) -> np.ndarray:
+        """One that words hardly use, or zeros if there is none.
+
+        A mean of many words is nearer to each than they are to one another, so topics would crowd
+        words out of words' neighbours. A step aside for all prevents that, and keeps their order.
+        """
+        sample = unit(self._rows[:: len(self._rows) // _LANDMARKS + 1])
+        variances, directions = np.linalg.eigh(sample.T @ sample)
+        return np.asarray(directions[:, 0] * (variances[0] < _UNUSED * len(sample)))
 
 
 def _linked(corpus: Corpus, found: np.ndarray) -> sparse.csr_array:

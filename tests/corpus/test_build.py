@@ -35,7 +35,8 @@ def test_arrays_and_tables():
     [
         (
             {},
-            "the otter runs|otters were running|in the river's mud|the river runs and the otter runs",
+            "the otter runs|otters were running|in the river's mud|"
+            "the river runs and the otter runs",
         ),
         ({"stopwords": "en"}, "otter runs|otters running|river's mud|river runs otter runs"),
         ({"min_length": 6}, "otters running|river's"),

@@ -14,30 +14,38 @@ from lexmap.text.tokens import room_to_scan, scan
 
 # A shard can be a whole compressed dump, so its vocabulary starts anew at this size.
 _MOST_FORMS = 2_000_000
+_NO_SPANS = pa.array([], pa.struct(SPAN))
 _this_thread = threading.local()
 
 
 class Encoder:
-    """Encodes the batches of one shard, with numbers of its own for the forms."""
+    """Encodes the batches of a shard, with numbers of its own for the forms."""
 
-    def __init__(self, rule: Rule) -> None:
-        self._rule = rule
+    def __init__(self) -> None:
         self._vocabulary = Vocabulary()
         self._codec = pa.Codec("zstd", compression_level=1)
+        self._rooms: dict[type, np.ndarray] = {}
 
-    def encode(self, batch: pa.RecordBatch) -> tuple[np.ndarray, Block]:
+    @staticmethod
+    def for_new_shard() -> "Encoder":
+        """This thread's own, as fresh memory costs more than scanning into it."""
+        encoder = getattr(_this_thread, "encoder", None)
+        if encoder is None or len(encoder._vocabulary) > _MOST_FORMS // 4:
+            encoder = _this_thread.encoder = Encoder()
+        encoder._vocabulary.clear()
+        return encoder
+
+    def encode(self, batch: pa.RecordBatch, rule: Rule) -> tuple[np.ndarray, Block]:
+        """The tokens and the rest, which are valid until the next call."""
         if len(self._vocabulary) > _MOST_FORMS:
-            self._vocabulary = Vocabulary()
+            self._vocabulary.clear()
         known = len(self._vocabulary)
         text, rows = bytes_and_offsets(batch["text"])
         continues = batch["continues"].to_numpy(zero_copy_only=False)
-        room = _reused("scan", room_to_scan(text), np.int32)
-        edges, breaks = scan(find_tokens, text, rows, continues, self._rule, room)
+        room = self._room(room_to_scan(text), np.int32)
+        edges, breaks = scan(find_tokens, text, rows, continues, rule, room)
         tokens = self._vocabulary.number(text, edges)
-        gaps, starts = (
-            _reused("gaps", len(text) + len(rows), np.uint8),
-            np.empty(len(batch), np.int64),
-        )
+        gaps, starts = self._room(len(text) + len(rows), np.uint8), np.empty(len(batch), np.int64)
         gaps = gaps[: take_gaps(text, rows, continues, edges, gaps, starts)]
         documents = batch.select(DOCUMENT.names)
         if continues.any():
@@ -48,24 +56,23 @@ class Encoder:
             gap_bytes=len(gaps),
             gaps=pa.array(np.frombuffer(self._codec.compress(gaps), np.uint8)),
             forms=self._vocabulary.strings(known),
-            breaks=pa.array(breaks.copy()),
+            breaks=pa.array(breaks),
             document_starts=pa.array(starts[~continues]),
             documents=documents.to_struct_array(),
             **{kind: _in_tokens(batch[kind], rows, edges) for kind in SPAN_KINDS},
         )
 
-
-def _reused(name: str, size: int, kind: type) -> np.ndarray:
-    """Room that this thread has had before, as fresh memory costs more than scanning into it."""
-    held = vars(_this_thread)
-    if len(held.get(name, ())) < size:
-        held[name] = np.empty(size + size // 4, kind)
-    return np.asarray(held[name][:size])
+    def _room(self, size: int, kind: type) -> np.ndarray:
+        if len(self._rooms.get(kind, ())) < size:
+            self._rooms[kind] = np.empty(size + size // 4, kind)
+        return self._rooms[kind][:size]
 
 
 def _in_tokens(lists: pa.ListArray, rows: np.ndarray, edges: np.ndarray) -> pa.StructArray:
     """Spans of bytes within rows, as spans of the tokens that they touch."""
     offsets = lists.offsets.to_numpy()
+    if offsets[0] == offsets[-1]:
+        return _NO_SPANS
     spans = lists.values.slice(offsets[0], offsets[-1] - offsets[0])
     bases = np.repeat(rows[:-1], np.diff(offsets)).astype(np.int32)
     low, high = (bases + spans.field(name).to_numpy() for name in ("start", "end"))

@@ -95,7 +95,7 @@ def read_shard(errand: Errand) -> LexmapError | None:
 def _write_part(errand: Errand) -> None:
     from lexmap.corpus.encode import Encoder
 
-    encoder = Encoder(rule_for(errand.language, errand.pretokenized))
+    encoder, rule = Encoder.for_new_shard(), rule_for(errand.language, errand.pretokenized)
     report, part = Report(), errand.part
     batches = errand.shard.read(report.findings)
     with ExitStack() as stack:
@@ -104,7 +104,7 @@ def _write_part(errand: Errand) -> None:
         writer = None
         for batch in filter(len, _counted(batches, errand.most_documents, report)):
             stop_if_abandoned()
-            tokens, block = encoder.encode(batch)
+            tokens, block = encoder.encode(batch, rule)
             token_file.write(tokens.data)
             row = block.as_row()
             writer = writer or stack.enter_context(pa.ipc.new_stream(block_file, row.schema))

@@ -23,6 +23,11 @@ class Vocabulary:
     def __len__(self) -> int:
         return self._size
 
+    def clear(self) -> None:
+        """Forget the strings, but keep the room."""
+        self._size = 0
+        self._slots.fill(0)
+
     def number(self, text: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """The int32 number of the string between each pair of edges in the padded text."""
         used = int(self._offsets[self._size])

@@ -94,14 +94,16 @@ def _word_cuts(text: Any, edges: np.ndarray, runs: np.ndarray) -> tuple[np.ndarr
     """Where ICU's dictionaries cut runs of Chinese, Japanese or Thai, and the run of each cut."""
     from icu4py.breakers import WordBreaker
 
-    content = memoryview(text)
     starts, ends = edges[2 * runs], edges[2 * runs + 1]
-    lines = b"\n".join(map(content.__getitem__, map(slice, starts.tolist(), ends.tolist())))
-    marked = np.frombuffer("\0".join(WordBreaker(lines.decode(), "")).encode(), np.uint8)
-    marks = np.flatnonzero(marked == 0)
-    line_starts = np.append(0, np.cumsum(ends - starts + 1))
-    in_lines = marks - np.arange(len(marks))
-    run = np.searchsorted(line_starts, in_lines, side="right") - 1
-    cuts = in_lines - line_starts[run] + starts[run]
-    is_within = (starts[run] < cuts) & (cuts < ends[run])
-    return cuts[is_within], runs[run[is_within]]
+    # One call for all the runs, each on a line.
+    widths = ends - starts + 1
+    run_of = np.repeat(np.arange(len(runs), dtype=np.int32), widths)
+    line_ends = np.cumsum(widths, dtype=np.int32) - 1
+    origin = np.arange(len(run_of), dtype=np.int32) + np.repeat(ends - line_ends, widths)
+    lines = np.frombuffer(text, np.uint8).take(origin, mode="clip")
+    lines[line_ends] = ord("\n")
+    marked = "\0".join(WordBreaker(lines.tobytes().decode(), "")).encode()
+    marks = np.flatnonzero(np.frombuffer(marked, np.uint8) == 0)
+    cuts = marks - np.arange(len(marks))
+    cuts = cuts[(lines[cuts - 1] != ord("\n")) & (lines[cuts] != ord("\n"))]
+    return origin[cuts], runs[run_of[cuts]]

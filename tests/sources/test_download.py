@@ -199,6 +199,12 @@ def test_a_book_is_a_source(server, read_sources, path):
     assert read_sources("gutenberg:7").texts == ["They swim."]
 
 
+def test_a_server_need_not_answer_head_requests(server, monkeypatch):
+    monkeypatch.delattr(Handler, "do_HEAD")
+    server.add_export("2026-09-01")
+    assert len(downloaded()) == 2
+
+
 def test_fetch_downloads_once(server):
     server.files["/sets/a.zip"] = b"pairs"
     assert {fetch.fetch(f"{server.url}/sets/a.zip").read_bytes() for _ in "ab"} == {b"pairs"}

@@ -113,6 +113,10 @@ def test_formulas_go_and_prices_stay(text, expected):
     assert " ".join(without_formulas(text).split()) == (expected or text)
 
 
+def test_long_markdown_loses_nothing(read_file):
+    assert len(read_file("a.md", f"{'word ' * 99}\n\n" * 2200, document="file").lines) == 2200
+
+
 def test_a_notebook_gives_its_markdown(read_file):
     cells = [
         {"cell_type": "markdown", "source": ["#Otters\n", "They swim $x$ well."]},

@@ -38,6 +38,11 @@ def test_wraps_are_found_without_capitals(read_file, text):
     assert read_file("a.txt", wrapped([text], 40)).texts == [text]
 
 
+def test_wraps_are_found_without_punctuation(read_file):
+    paragraphs = [("the red fox runs over a hill " * count).strip() for count in (5, 8, 12)]
+    assert read_file("a.txt", wrapped(paragraphs, 70)).texts == paragraphs
+
+
 def test_a_short_line_ends_a_paragraph_without_a_blank_line(read_file):
     assert read_file("a.txt", wrapped(PARAGRAPHS, 66, gap="\n")).texts == PARAGRAPHS
 
@@ -55,6 +60,8 @@ def test_list_items_stay_apart_in_wrapped_text(read_file):
         ["the quick brown fox jumps over the lazy dog again and again today"] * 9,
         ["The otter swims in the river every day.", "It eats fish and frogs for its dinner."] * 5,
         ["Gradient descent and its kin", "Stochastic updates", "Momentum helps."] * 3,
+        ["Otters Return To The River Thames", "Will The Beavers Come Back Soon?"] * 2
+        + ["Herons Are Seen In The City Parks"] * 9,
         ["saw an otter today", "so cool!", "anyone know where they sleep in the winter"] * 9,
     ],
 )

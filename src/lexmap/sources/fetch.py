@@ -33,6 +33,7 @@ RETRIES = urllib3.Retry(
 )
 _TIMEOUT = urllib3.Timeout(connect=15, read=60)
 _ABSENT = (403, 404, 410)
+_NO_SUCH_METHOD = (405, 501)
 _MAX_PAGE_BYTES = 32 << 20
 _MAX_STALLS = 4
 _BREAKS = (
@@ -72,13 +73,13 @@ def read_page(url: str) -> bytes | None:
         return None if response.status in _ABSENT else response.read(_MAX_PAGE_BYTES)
 
 
-def probe(url: str) -> Remote | None:
+def probe(url: str, method: str = "HEAD") -> Remote | None:
     """A file with its size, or None if the server has none."""
-    with _request("HEAD", url) as response:
-        size = response.headers.get("Content-Length", "")
-        if response.status in _ABSENT:
-            return None
-        return Remote(url, int(size) if size.isdigit() else None)
+    with _request(method, url, expected=_NO_SUCH_METHOD if method == "HEAD" else ()) as response:
+        status, size = response.status, response.headers.get("Content-Length", "")
+    if status in _NO_SUCH_METHOD:
+        return probe(url, "GET")
+    return None if status in _ABSENT else Remote(url, int(size) if size.isdigit() else None)
 
 
 def save(remotes: Sequence[Remote], folder: Path) -> list[Path]:
@@ -99,10 +100,12 @@ def save(remotes: Sequence[Remote], folder: Path) -> list[Path]:
                 f"has {progress.abbreviate(free, 'bytes')} free; "
                 "free some space, or set LEXMAP_CACHE to a folder on another disk"
             )
-        with progress.track("Downloading", total, "bytes", done=done) as task:
+        with progress.track("downloading", total, "bytes", done=done) as task:
             for path, remote in missing.items():
                 _transfer(remote, _partial(path), task)
-                _verify(remote, _partial(path))
+        with progress.track("verifying", total, "bytes") as task:
+            for path, remote in missing.items():
+                _verify(remote, _partial(path), task)
                 _partial(path).replace(path)
     return paths
 
@@ -114,7 +117,7 @@ def _locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        progress.note(f"Waiting for another lexmap command, which is downloading to {folder}")
+        progress.note(f"waiting for another lexmap command, which is downloading to {folder}")
         lock.acquire()
     try:
         yield
@@ -139,7 +142,8 @@ def _transfer(remote: Remote, partial: Path, task: progress.Task) -> None:
 
 def _append(remote: Remote, partial: Path, task: progress.Task) -> None:
     have = _size(partial)
-    with _request("GET", remote.url, {"Range": f"bytes={have}-"} if have else {}) as response:
+    headers = {"Range": f"bytes={have}-"} if have else {}
+    with _request("GET", remote.url, headers, expected=[416] if have else []) as response:
         if response.status in _ABSENT:
             raise LexmapError(f"{remote.url} answered {response.status}; check the address")
         if response.status == 416:
@@ -157,23 +161,25 @@ def _append(remote: Remote, partial: Path, task: progress.Task) -> None:
             raise urllib3.exceptions.ProtocolError("the connection closed early")
 
 
-def _verify(remote: Remote, partial: Path) -> None:
-    if not remote.checksum:
-        return
-    function, expected = remote.checksum
+def _verify(remote: Remote, partial: Path, task: progress.Task) -> None:
+    function, expected = remote.checksum or ("sha256", None)
+    digest = hashlib.new(function)
     with partial.open("rb") as stream:
-        found = hashlib.file_digest(stream, function).hexdigest()
-    if found != expected.lower():
+        while block := stream.read(1 << 20):
+            digest.update(block)
+            task.advance(len(block))
+    is_whole = remote.size in (None, _size(partial))
+    if not is_whole or (expected and digest.hexdigest() != expected.lower()):
         partial.unlink()
         raise LexmapError(
-            f"{remote.name} does not match its {function} checksum, and was deleted; "
-            "run the same command again, or try another --mirror"
+            f"{remote.name} does not match its {'checksum' if expected else 'size'}, and was "
+            "deleted; run the same command again, or try another --mirror"
         )
 
 
 @contextmanager
 def _request(
-    method: str, url: str, headers: dict[str, str] | None = None
+    method: str, url: str, headers: dict[str, str] | None = None, expected: Sequence[int] = ()
 ) -> Iterator[urllib3.BaseHTTPResponse]:
     contact = os.environ.get("LEXMAP_CONTACT") or "word and topic maps; no contact given"
     headers = {"User-Agent": f"lexmap/{lexmap.__version__} ({contact})", **(headers or {})}
@@ -185,7 +191,7 @@ def _request(
         with pool.request(
             method, url, headers=headers, retries=RETRIES, timeout=_TIMEOUT, preload_content=False
         ) as response:
-            if response.status >= 300 and response.status not in (*_ABSENT, 416):
+            if response.status >= 300 and response.status not in (*_ABSENT, *expected):
                 raise NetworkError(f"{url} keeps answering {response.status}; {remedy}")
             yield response
     except urllib3.exceptions.HTTPError as error:

@@ -10,6 +10,7 @@ SENTENCE_ENDS = ".!?:…。！？：؟।۔።։"
 CLOSERS = "\"')]»«”“’」』）*_"
 # Letters past these have no case, or never start a word.
 _IS_LOWER = np.array([chr(code).islower() for code in range(0x2001)])
+_IS_UPPER = np.array([chr(code).isupper() for code in range(0x2001)])
 
 
 def offsets_of(texts: pa.Array) -> np.ndarray:
@@ -95,6 +96,10 @@ class Lines:
     @cached_property
     def starts_lower(self) -> np.ndarray:
         return _IS_LOWER.take(self.initials, mode="clip")
+
+    @property
+    def starts_upper(self) -> np.ndarray:
+        return _IS_UPPER.take(self.initials, mode="clip")
 
     @cached_property
     def finals(self) -> np.ndarray:

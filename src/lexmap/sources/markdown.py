@@ -1,6 +1,8 @@
 """Markdown files, and the Markdown cells of Jupyter notebooks."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import cmarkgfm
@@ -14,7 +16,9 @@ from lexmap.sources.templating import split_front_matter, without_formulas, with
 from lexmap.sources.webpages import MAX_BYTES, html_blocks
 
 # Pictures make most of a notebook's size.
-MAX_NOTEBOOK_BYTES = 160 << 20
+MAX_NOTEBOOK_BYTES = 96 << 20
+# The parser's tree is many times as large as its text.
+_PIECE = re.compile(r"(?s:.{1,500000}(?:\Z|\n\n)|.{1,500000}\s|.{1,500000})")
 
 # Fenced code goes before formulas do, since shell code is full of dollar signs.
 _FENCED = re.compile(
@@ -29,15 +33,17 @@ _WIKI_LINK = re.compile(r"!\[\[[^\[\]\n]*\]\]|\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]*)
 _TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[^\W\d])", re.MULTILINE)
 # What the standard leaves as it is, within raw HTML or before a space.
 _EMPHASIS = re.compile(r"(?<![\w*])\*{1,3}(\w[^*]*)\*{1,3}")
+_EXTENSIONS = ["table", "strikethrough", "tasklist"]
+# The HTML is only read, never shown, so raw tags are safe to pass through.
 _OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
 
 
-def read_markdown(file: SourceFile, findings: Findings) -> list[Block]:
+def read_markdown(file: SourceFile, findings: Findings) -> Iterable[Block]:
     title, text = split_front_matter(whole_text(file, MAX_BYTES))
-    return [Block(title, is_heading=True), *_blocks(text)]
+    return chain([Block(title, is_heading=True)], _blocks(text))
 
 
-def read_notebook(file: SourceFile, findings: Findings) -> list[Block]:
+def read_notebook(file: SourceFile, findings: Findings) -> Iterable[Block]:
     try:
         notebook = orjson.loads(whole_text(file, MAX_NOTEBOOK_BYTES))
         sheets = notebook.get("worksheets") or [notebook]
@@ -47,7 +53,7 @@ def read_notebook(file: SourceFile, findings: Findings) -> list[Block]:
         raise UnreadableError("it is not a whole Jupyter notebook; save it again") from None
     if code_cells := sum(cell["cell_type"] == "code" for cell in cells):
         findings.left_out["code cells"] += code_cells
-    return [block for text in texts if text for block in _blocks(text)]
+    return chain.from_iterable(map(_blocks, texts))
 
 
 def _cell_markdown(cell: dict[str, Any]) -> str:
@@ -57,10 +63,10 @@ def _cell_markdown(cell: dict[str, Any]) -> str:
     return f"# {source}" if cell["cell_type"] == "heading" else _TIGHT_HEADING.sub(r"\1 ", source)
 
 
-def _blocks(text: str) -> list[Block]:
+def _blocks(text: str) -> Iterator[Block]:
     text = without_tags(without_formulas(_FENCED.sub(r"\g<prose>", text)))
     text = _WIKI_LINK.sub(r"\1", _DIRECTIVE.sub("", text))
-    # The HTML is only read, never shown, so raw tags are safe to pass through.
-    extensions = ["table", "strikethrough", "tasklist"]
-    blocks = html_blocks(cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, extensions))
-    return [block._replace(text=_EMPHASIS.sub(r"\1", block.text)) for block in blocks]
+    for piece in _PIECE.finditer(text):
+        page = cmarkgfm.markdown_to_html_with_extensions(piece[0], _OPTIONS, _EXTENSIONS)
+        for block in html_blocks(page):
+            yield block._replace(text=_EMPHASIS.sub(r"\1", block.text))

@@ -18,6 +18,7 @@ from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.layout import blocks_of
 from lexmap.sources.prose import Block
 from lexmap.sources.typeset import Line
+from lexmap.workers import stop_if_abandoned
 
 MAX_CHARACTERS = 32_000_000
 
@@ -43,6 +44,7 @@ def read_pdf(file: SourceFile, findings: Findings) -> list[Block]:
     try:
         with _library, closing(pypdfium2.PdfDocument(file.path)) as document:
             for page in document:
+                stop_if_abandoned()
                 with closing(page), closing(page.get_textpage()) as text:
                     characters += text.count_chars()
                     if characters > MAX_CHARACTERS:

@@ -1,13 +1,14 @@
 """Formats with markup give blocks of prose, which become one document for each file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import NamedTuple
 
 from lexmap.sources.document import Document, Findings, Span
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.gutenberg import book_ranges, book_title
 
+MAX_BLOCKS = 500_000
 LINE_BREAK = "\u2028"
 """A break that an author typed within a paragraph. It ends a sentence unless lower case follows."""
 
@@ -36,13 +37,18 @@ def tidy(text: str) -> str:
     return "\n".join(" ".join(line.split()) for line in lines if _HAS_WORD.search(line))
 
 
+def check_count(blocks: Sized) -> None:
+    if len(blocks) > MAX_BLOCKS:
+        raise UnreadableError(f"it has over {MAX_BLOCKS:,} paragraphs; save it as text")
+
+
 def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> Document:
     """One document, with a blank line between blocks."""
-    kept = [
-        block._replace(text=text.replace("\n", " ") if block.is_heading else text)
-        for block in blocks
-        if (text := tidy(block.text))
-    ]
+    kept: list[Block] = []
+    for block in blocks:
+        if text := tidy(block.text):
+            kept.append(block._replace(text=text.replace("\n", " ") if block.is_heading else text))
+            check_count(kept)
     document = _document(file, kept)
     data = document.text.encode()
     if (ranges := book_ranges(data)) is not None:

@@ -14,6 +14,7 @@ from lexmap.sources.formats import SourceFile, reporting
 from lexmap.sources.jsonl import read_json, read_jsonl
 from lexmap.sources.plain import Texts, read_plain, text_batches
 from lexmap.sources.prose import assemble
+from lexmap.workers import stop_if_abandoned
 
 RECORD_FORMATS = ("jsonl", "json", "csv")
 # A format's library is imported only when a file needs it.
@@ -63,6 +64,7 @@ class FileShard:
                 yield from text_batches(groups, unit, verbatim=self.pretokenized)
 
     def _documents(self, part: Part, findings: Findings) -> Iterator[Document]:
+        stop_if_abandoned()
         module, _, function = MARKED_FORMATS[part.format].partition(":")
         read = getattr(importlib.import_module(f"{__package__}.{module}"), function)
         with reporting(part.file, None if self.is_sole_file else findings.unreadable):

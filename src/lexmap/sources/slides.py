@@ -36,10 +36,14 @@ def read_pptx(file: SourceFile, findings: Findings) -> list[Block]:
     counts = footers.page_counts([paragraph.key for paragraph in slide] for slide in slides)
 
     def is_footer(paragraph: _Paragraph) -> bool:
-        may_repeat = paragraph.placeholder is None or paragraph.is_at_edge
-        repeats = footers.is_on_most(counts[paragraph.key], slides)
-        is_short = len(paragraph.text) <= _LONGEST_FOOTER
-        return paragraph.placeholder in _FOOTERS or (may_repeat and repeats and is_short)
+        count = counts[paragraph.key]
+        if paragraph.placeholder in _FOOTERS:
+            return True
+        if len(paragraph.text) > _LONGEST_FOOTER or not footers.is_on_most(count, slides):
+            return False
+        # Elsewhere on a slide, a label may belong to a diagram that is built step by step.
+        is_everywhere = count >= 0.8 * len(slides) and len(counts) > 1
+        return paragraph.is_at_edge or (paragraph.placeholder is None and is_everywhere)
 
     blocks = [
         Block(paragraph.text, paragraph.placeholder in _TITLES, number)

@@ -12,11 +12,11 @@ from lexmap.sources.chunks import whole_text
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import Lines
-from lexmap.sources.prose import LINE_BREAK, Block
+from lexmap.sources.prose import LINE_BREAK, Block, check_count
 from lexmap.sources.templating import split_front_matter, without_formulas, without_tags
 from lexmap.sources.wraps import unwrap
 
-MAX_BYTES = 64 << 20
+MAX_BYTES = 32 << 20
 MAX_DEPTH = 10_000
 
 
@@ -164,6 +164,7 @@ class _Collector:
                 _Found(Block(text, is_heading), bool(self._depths["main"]), is_links and words <= 3)
                 for text in texts
             ]
+            check_count(self.found)
         self._pieces.clear()
         self._links, self._has_unlinked_words = 0, False
 

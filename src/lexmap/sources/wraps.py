@@ -12,7 +12,7 @@ UNSPACED = "[\u0e00-\u0eff\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _NEW_ITEM = rf"^(?:{BULLET}|[|#>]|[-=_*+]{{3}})"
 _SEPARATORS = pa.array(["\n", " ", ""])
 # In bytes, of which a letter may have three.
-_WIDTHS = (24, 220)
+_SHORTEST_WRAP, _LONGEST_WRAP = 20, 220
 
 
 def unwrap(lines: Lines) -> pa.Array:
@@ -38,23 +38,33 @@ def are_wrapped(lines: Lines) -> np.ndarray:
     """For each text, whether a margin ends its lines."""
     if len(lines) == len(lines.texts):
         return np.zeros(len(lines), bool)
-    is_followed = _is_followed(lines)
-    is_open = is_followed & ~lines.ends_sentence & (lines.lengths >= 12)
+    is_open = _is_followed(lines) & ~lines.ends_sentence & (lines.lengths >= _SHORTEST_WRAP)
+    open_share = _share(lines, is_open, of=_is_followed(lines))
     is_punctuated = _share(lines, lines.ends_sentence, of=~lines.is_blank) >= 0.02
+    by_case = is_punctuated & _run_on_in_lower_case(lines, is_open) & (open_share >= 0.25)
+    return by_case | (_have_margins(lines, is_open, is_punctuated) & (open_share >= 0.5))
 
-    # Records are independent, whereas a wrapped sentence goes on in lower case.
-    is_fresh = ~lines.is_blank & ~lines.before(is_followed & ~lines.ends_sentence)
-    lower_after_open = _share(lines, lines.after(lines.starts_lower), of=is_open)
-    runs_on = lower_after_open - _share(lines, lines.starts_lower, of=is_fresh) >= 0.4
 
-    # Without capitals, only the even margin tells.
-    widths = _widths(lines)
+def _run_on_in_lower_case(lines: Lines, is_open: np.ndarray) -> np.ndarray:
+    """How a record starts does not depend on how the last one ended, but a wrapped line's does."""
+    is_fresh = ~lines.is_blank & ~lines.before(_is_followed(lines) & ~lines.ends_sentence)
+    after_open = _share(lines, lines.after(lines.starts_lower), of=is_open)
+    return after_open - _share(lines, lines.starts_lower, of=is_fresh) >= 0.4
+
+
+def _have_margins(lines: Lines, is_open: np.ndarray, is_punctuated: np.ndarray) -> np.ndarray:
+    """Without capitals, even lines tell, given some sign that they are not just similar records."""
+    is_followed, widths = _is_followed(lines), _widths(lines)
     is_even = np.abs(lines.lengths - lines.of_text(widths)) <= 0.15 * lines.of_text(widths)
-    has_margin = (_share(lines, is_even, of=is_followed) >= 0.75) & (lines.total(is_open) >= 3)
-    has_margin &= (widths >= _WIDTHS[0]) & (widths <= _WIDTHS[1])
-
-    open_share = _share(lines, is_open, of=is_followed)
-    return is_punctuated & ((runs_on & (open_share >= 0.25)) | (has_margin & (open_share >= 0.5)))
+    end_short = _share(lines, ~is_even, of=~lines.is_blank & ~is_followed) >= 0.5
+    return (
+        (_share(lines, is_even, of=is_followed) >= 0.75)
+        & (lines.total(is_open) >= 3)
+        & (widths >= _SHORTEST_WRAP)
+        & (widths <= _LONGEST_WRAP)
+        & (_share(lines, lines.after(lines.starts_upper), of=is_open) < 0.9)
+        & (is_punctuated | (lines.has_paragraphs & end_short))
+    )
 
 
 def _is_followed(lines: Lines) -> np.ndarray:

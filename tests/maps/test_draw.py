@@ -70,6 +70,21 @@ def test_private_text_is_published_only_on_request(model, hierarchy, tmp_path, c
     assert not re.search("deck.pdf|secret-", page)
 
 
+def test_a_build_publishes_no_path_and_no_sentence_of_its_documents(tmp_path, cli):
+    notes = tmp_path / "hidden-folder"
+    notes.mkdir()
+    for number, topic in enumerate(["Fraction", "Ratio", "Percentage"]):
+        text = f"A {topic} is our own little secret. Each fraction is a ratio of two numbers.\n"
+        (notes / f"{topic}.txt").write_text(text * (20 + number))
+    (tmp_path / "topics.txt").write_text("Fraction\nRatio\nPercentage\n")
+    made = lexmap.build(notes, tmp_path / "out", topics=tmp_path / "topics.txt", dim=8, epochs=1)
+    page = cli("map", tmp_path / "out", "-o", "-").out
+    assert page == made.map.read_text(encoding="utf-8")
+    assert "disk" in data_of(page.encode())
+    assert not re.search(r"little secret|hidden-folder|\.txt", page)
+    assert "little secret" in cli("map", tmp_path / "out", "-o", "-", "--excerpts").out
+
+
 def test_the_disk_keeps_depths_in_proportion(hierarchy):
     data = data_of(lexmap.draw_map(hierarchy).content)
     points = np.frombuffer(base64.b64decode(data["disk"]["points"]["base64"]), "<f4").reshape(-1, 2)

@@ -46,6 +46,14 @@ def test_the_disk_and_its_epochs(hierarchy, tmp_path):
         lexmap.draw_map(hierarchy, epochs="7")
 
 
+def test_the_scatter_and_the_disk_give_a_group_one_colour(model, hierarchy, tmp_path):
+    def legend(figure):
+        drawing = lexmap.draw_map(model, tmp_path / "a.svg", hierarchy=hierarchy, figure=figure)
+        return [text for text in texts_in(drawing) if text in ("Algebra", "Biology", "Cooking")]
+
+    assert legend("scatter") == legend("disk") == ["Algebra", "Biology", "Cooking"]
+
+
 def test_the_loss_has_a_curve_for_each_stage(model, hierarchy, tmp_path):
     drawing = lexmap.draw_map(model, tmp_path / "loss.svg", hierarchy=hierarchy, figure="loss")
     assert {"Vectors", "Hierarchy", "Mean loss", "3.0"} <= set(texts_in(drawing))

@@ -221,6 +221,13 @@ def test_a_path_goes_through_topics_that_the_limit_hides(visit, model, hierarchy
     assert steps(page) == [[step.step, step.topic] for step in hierarchy.path("Café")]
 
 
+def test_a_topic_that_only_the_disk_has_is_shown_there(visit, model_of, hierarchy, tmp_path):
+    page = visit(lexmap.draw_map(model_of(9), tmp_path / "map.html", hierarchy=hierarchy).path)
+    for key in ("Café", "word3"):
+        search(page, key)
+        assert key in labels(page)
+
+
 def test_dragging_the_disk_keeps_the_grabbed_topic_under_the_pointer(visit, topic_map):
     def topic_at(x, y):
         labels(page)

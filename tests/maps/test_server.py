@@ -96,7 +96,7 @@ def test_search_finds_names_and_aliases(client):
         ("similar?key=word1&minus=word1", 400, "cancel"),
         ("similar?" + "key=word1&" * 21, 422, "at most 20"),
         ("search?q=" + "a" * 301, 422, "q: .* at most 300"),
-        ("path?topic=word1", 404, "no topic"),
+        ("path?topic=word1", 404, "word1.* topic"),
         ("path?topic=Caf%C3%A9&known=zzz", 404, "zzz"),
     ],
     ids=lambda value: str(value)[:30],

@@ -14,6 +14,8 @@ from lexmap.maps.subject import Subject
 from lexmap.model.nearest import unit
 from lexmap.topics.topic import Topic
 
+DISK_TITLE = "Learning order"
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -68,5 +70,5 @@ def make_chart(subject: Subject, options: MapOptions, axes: tuple[int, ...] = (2
         else clusters(keys, features, places, options.seed)
     )
     usual_title = {"words": "Word map", "topics": "Topic map"}.get(selection.noun, "Map")
-    title = options.title or ("Learning order" if model is None else usual_title)
+    title = options.title or (DISK_TITLE if model is None else usual_title)
     return Chart(title, selection, keys, topics, vectors, neighbours, layouts, disk, grouping)

@@ -1,9 +1,10 @@
 // The Poincaré disk. Points are complex numbers, and panning is a Möbius map that brings the
 // camera's point to the middle.
 
-import { data, unpack } from "./data.js";
+import { data, groupOf, unpack } from "./data.js";
+import { state } from "./state.js";
 
-const MOST_EDGES = 4000;
+const MOST_EDGES = 2500;
 
 /** (z - a) / (1 - conj(a) z) */
 function moved([x, y], { x: ax, y: ay }) {
@@ -48,7 +49,7 @@ export class Disk {
     for (const [id, point] of this.points) {
       const seen = moved(point, this.camera);
       [x[id], y[id]] = this.toScreen(seen);
-      size[id] = 0.55 + 0.65 * (1 - seen[0] ** 2 - seen[1] ** 2);
+      size[id] = 0.72 + 0.3 * (1 - seen[0] ** 2 - seen[1] ** 2);
     }
   }
 
@@ -96,25 +97,27 @@ export class Disk {
   }
 
   /** The rim, rings of equal depth, and each topic's line to its main prerequisite. */
-  drawBackdrop(context, screen, { ink, isFocused }) {
-    context.fillStyle = context.strokeStyle = ink;
+  drawBackdrop(context, { screen, ink, colours, isFocused }) {
     context.lineWidth = 1;
-    for (const { radius } of [...data.disk.rings, { radius: 1 }]) {
+    context.strokeStyle = ink;
+    context.fillStyle = "white";
+    for (const { radius } of [{ radius: 1 }, ...data.disk.rings]) {
       context.beginPath();
       context.arc(...this.ring(radius), 0, 2 * Math.PI);
-      context.globalAlpha = 0.016;
+      context.globalAlpha = state.dark ? 0.012 : 0.4;
       context.fill();
-      context.globalAlpha = radius < 1 ? 0.07 : 0.25;
+      context.globalAlpha = radius < 1 ? 0.14 : 0.3;
       context.stroke();
     }
     const edges = unpack(data.disk.edges);
     const count = Math.min(edges.length / 2, MOST_EDGES);
-    context.globalAlpha = Math.min(0.2, 2 / Math.sqrt(count)) * (isFocused ? 0.35 : 1);
+    context.globalAlpha = Math.min(0.4, 4.5 / Math.sqrt(count)) * (isFocused ? 0.3 : 1);
     for (let edge = 0; edge < count; edge++) {
-      const [from, to] = edges.subarray(2 * edge, 2 * edge + 2);
-      if (Number.isNaN(screen.x[from] + screen.x[to])) continue;
+      const [topic, prerequisite] = edges.subarray(2 * edge, 2 * edge + 2);
+      if (Number.isNaN(screen.x[topic] + screen.x[prerequisite])) continue;
+      context.strokeStyle = colours[groupOf[topic]];
       context.beginPath();
-      this.traceLink(context, screen, from, to);
+      this.traceLink(context, screen, topic, prerequisite);
       context.stroke();
     }
   }

@@ -32,7 +32,7 @@ function paintShapes(context, scene, opacity) {
   for (let place = scene.visible.length - 1; place >= 0; place--) {
     const id = scene.visible[place];
     context.fillStyle = scene.colours[groupOf[id]];
-    context.globalAlpha = opacity * Math.min(1, 0.15 + 0.85 * scene.screen.size[id] ** 2);
+    context.globalAlpha = opacity * Math.min(1, 1.6 * scene.screen.size[id] - 0.4);
     fillMark(context, scene, id, radiusOf(scene, id));
   }
 }
@@ -69,7 +69,7 @@ export function paintDots(context, scene) {
   }
   context.globalAlpha = 1;
   for (const id of focus.ids.toReversed()) {
-    const radius = id === focus.chosen ? 7 : 5;
+    const radius = id === focus.chosen ? 7 : Math.max(5, radiusOf(scene, id));
     const layers = [[scene.ink, radius + 3.5], [scene.paper, radius + 1.75], [scene.colours[groupOf[id]], radius]];
     for (const [colour, size] of layers.slice(id === focus.chosen ? 0 : 1)) {
       context.fillStyle = colour;

@@ -6,7 +6,7 @@ import { byId, cssColour, element } from "./dom.js";
 import { radiusOf } from "./dots.js";
 import { Room } from "./room.js";
 
-const MOST_CANDIDATES = 1200;
+const MOST_CANDIDATES = 2000;
 // With this much of the stage to each point, names keep off the dots.
 const ROOMY_PIXELS = 2200;
 const LONGEST_NAME = 36;

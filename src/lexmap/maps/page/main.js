@@ -26,6 +26,10 @@ function startSwitches() {
   byId("panels").hidden = !data.withVectors;
   const pressView = choices(byId("views"), "view", (view) => update({ view }));
   const pressPanel = choices(byId("panels"), "panel", (panel) => update({ panel }, { stay: true }));
+  follow(["selected"], (how) => {
+    const view = [state.view, ...views.keys()].find((name) => views.get(name).ids.includes(state.selected));
+    if (view && view !== state.view) update({ view }, how);
+  });
   follow(["view", "panel"], () => {
     pressView(state.view);
     pressPanel(state.panel);

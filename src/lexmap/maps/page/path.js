@@ -5,17 +5,21 @@ import { element, keyRow, note, section, theirText } from "./dom.js";
 import { planFor } from "./plan.js";
 import { state, toggle } from "./state.js";
 
+const GUESS_REMARK = "A percentage marks a guess from the text, and says how sure it is.";
+
 function tickBox(id) {
   const label = `I know ${data.keys[id]}`;
   return element("input", { type: "checkbox", "aria-label": label, title: label, checked: state.known.has(id) && "", onchange: () => toggle("known", id) });
 }
 
-function stepItem({ id, number, reason, caveat, reading }) {
-  const topic = element("div", { class: "topic" }, keyRow(id), element("label", { class: "tick" }, tickBox(id)));
-  const sureness = reason?.confidence < 1 && ` · ${Math.round(100 * reason.confidence)}% sure`;
-  const why = reason && note("for ", theirText(data.keys[reason.topic], ""), sureness, caveat && " · few mentions");
-  why?.setAttribute("title", reason.evidence);
-  return element("li", { "data-step": number }, topic, why, !reason && caveat && note(caveat), reading && note("Read ", theirText(reading, "")));
+const isGuess = (step) => step.reason?.confidence < 1;
+
+function stepItem(step) {
+  const { id, number, reason, caveat, reading } = step;
+  const sureness = isGuess(step) && element("span", { class: "number" }, `${Math.round(100 * reason.confidence)}%`);
+  const topic = element("div", { class: "topic" }, keyRow(id, sureness), element("label", { class: "tick" }, tickBox(id)));
+  const remarks = [reason && note("for ", theirText(data.keys[reason.topic], "")), caveat && note(caveat), reading && note("Read ", theirText(reading, ""))];
+  return element("li", { "data-step": number, title: reason?.evidence ?? false }, topic, ...remarks);
 }
 
 function knownList() {
@@ -25,7 +29,7 @@ function knownList() {
 
 export function pathSection(goal) {
   const steps = planFor(goal, state.known);
-  const remark = ["You know this already.", "Nothing needs to come first."][steps.length];
+  const remark = ["You know this already.", "Nothing needs to come first."][steps.length] ?? (steps.some(isGuess) && GUESS_REMARK);
   const list = element("ol", { class: "steps" }, ...steps.map(stepItem));
   return section("path", "Learning path", "tick what you know", list, remark && note(remark), state.known.size > 0 && knownList());
 }

@@ -43,7 +43,7 @@ function moveCamera(now) {
     if (share === 1) flight = null;
   }
   if (spunAt !== null) {
-    camera.yaw += Math.min(now - spunAt, 50) * SPIN_PER_MS;
+    camera.yaw = (camera.yaw + Math.min(now - spunAt, 50) * SPIN_PER_MS) % (2 * Math.PI);
     spunAt = now;
   }
 }
@@ -75,7 +75,7 @@ function drawFrame(now) {
   const { view } = scene;
   const context = byId("dots").getContext("2d");
   context.clearRect(0, 0, scene.width, scene.height);
-  view.drawBackdrop(context, scene.screen, scene);
+  view.drawBackdrop(context, scene);
   paintDots(context, scene);
   byId("haze").hidden = state.view === "disk";
   if (state.view !== "disk") paintHaze(byId("haze"), scene);

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 
-from benchmarks.generated_dump import write_dump, write_streams
+from benchmarks.generated_dump import titles_of, write_dump, write_streams
 from benchmarks.harness import DATA, THREADS, Figure, lexmap, prepared, python, timed
 
 WIKI = DATA / "wiki"
@@ -22,10 +22,11 @@ with open(sys.argv[2], "w", encoding="utf-8") as out:
 CHOOSE = """
 import sys
 import numpy as np
-from lexmap.sources.wikipedia.catalogue import NO_REDIRECT, Catalogue
+from lexmap.sources.wikipedia.catalogue import Catalogue
+from lexmap.sources.wikipedia.titles import NOT_A_REDIRECT
 from lexmap.topics.backlinks import choose_backlinks
 catalogue = Catalogue.of([sys.argv[1]])
-articles = np.flatnonzero(catalogue.redirect == NO_REDIRECT)
+articles = np.flatnonzero(catalogue.redirect == NOT_A_REDIRECT)
 topics = articles[:: max(len(articles) // 7000, 10)]
 catalogue.reading(np.union1d(topics, choose_backlinks(catalogue, topics, 2000)))
 print(len(articles), len(catalogue.titles) - len(articles), catalogue.folder.path)
@@ -90,10 +91,13 @@ def measure_speed(scratch, size=XML_BYTES):
 
 def measure_catalogue_memory(scratch, articles=7_000_000):
     """Short articles keep the file small. Links go from disk to disk, so they take no memory."""
-    write_dump(scratch / "many.xml", articles=articles, words=8)
-    first, again, articles, redirects = _choose(scratch / "many.xml")
-    pages = f"{articles:,} articles and {redirects:,} redirects, in {first.seconds:.0f} s"
-    yield Figure("peak memory, MB", first.total_peak_mb, at_most=4000, note=pages)
+    dump, topics = scratch / "many.xml", scratch / "topics.txt"
+    write_dump(dump, articles=articles, words=8)
+    topics.write_text("\n".join(titles_of(range(0, articles, articles // 7000)).to_pylist()))
+    run = lexmap("corpus", dump, "--topics", topics, "-o", scratch / "corpus")
+    _, again, articles, redirects = _choose(dump)
+    pages = f"{articles:,} articles and {redirects:,} redirects, in {run.seconds:.0f} s"
+    yield Figure("corpus of 7,000 topics: peak MB", run.total_peak_mb, at_most=4000, note=pages)
     yield Figure("choice from the cached catalogue, s", again.seconds)
 
 

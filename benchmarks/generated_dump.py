@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from benchmarks.harness import THREADS
 
-HEAD = b"""<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="qaa">
+HEAD = b"""<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" xml:lang="qaa">
   <siteinfo>
     <sitename>Wikipedia</sitename>
     <base>https://wiki.example/wiki/Main_Page</base>

@@ -15,7 +15,8 @@ from lexmap.sources.wikipedia.dump import plan_dump
 from lexmap.text.tokens import tokenize
 
 MARKUP = re.compile(
-    r"\[\[|\]\]|\{\{|\}\}|\{\||\|\}|\|\||''|==|<!--|-->|</?[A-Za-z]+( [^<>\n]*)?/?>|&#?\w+;|__[A-Z]+__"
+    r"\[\[|\]\]|\{\{|\}\}|\{\||\|\}|\|\||''|==|<!--|-->|</?[A-Za-z]+( [^<>\n]*)?/?>"
+    r"|&#?\w+;|__[A-Z]+__"
     r"|https?://|\b\w+=[\"']|\|\s*\w+\s*=|\b\d+px\b|\bthumb\||\.(jpe?g|png|svg|gif)\b|^[*#|!]",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -1,11 +1,12 @@
 import bz2
+import gzip
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from benchmarks import generated_dump
-from lexmap.sources.wikipedia import blocks, survey
+from lexmap.sources.wikipedia import blocks, file, survey
 from lexmap.sources.wikipedia.catalogue import Catalogue
 from lexmap.topics.backlinks import choose_backlinks, is_list_or_date
 from tests.dumps import page, read_all, read_dump, write_dump
@@ -86,6 +87,22 @@ def test_only_the_chosen_blocks_of_a_single_stream_are_read(tmp_path, monkeypatc
     documents, _ = read_all(catalogue.reading(chosen))
     assert documents == [everything[title] for title in catalogue.titles.take(chosen).to_pylist()]
     assert 2 <= len(calls) <= 4
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".xml.gz"])
+def test_chosen_pages_are_found_again_however_chunks_fall(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(file, "CHUNK_BYTES", 256)
+    pages = [
+        page(f"P{n}", "word " * (1 + n % 7 * n % 60), namespace=n % 5 // 4) for n in range(400)
+    ]
+    xml = write_dump(tmp_path / "dump.xml", *pages).read_bytes()
+    (path := tmp_path / f"dump{suffix}").write_bytes(
+        xml if suffix == ".xml" else gzip.compress(xml)
+    )
+    catalogue = Catalogue.of([path])
+    rows = np.flatnonzero(np.arange(len(catalogue.titles)) % 3)
+    documents, _ = read_all(catalogue.reading(rows))
+    assert [document["title"] for document in documents] == catalogue.titles.take(rows).to_pylist()
 
 
 def test_lists_and_dates_are_known_by_their_titles():

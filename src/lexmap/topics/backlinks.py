@@ -28,7 +28,7 @@ _PATTERNS = [
     f"^{_YEAR}{_ERA}($| ({_IN}) | ב)",
     r"^(紀元前|前|พ\.ศ\. )?\d{1,4}(年代?|년대?)?($|の)",
     r"^\d{1,2}(月|월 )\d{1,2}[日일]$",
-    r"^(january|february|march|april|may|june|july|august|september|october|november|december) \d+$",
+    r"^(january|february|march|april|may|june|july|august|september|october|(nov|dec)ember) \d+$",
     rf"(?-i:^([1-9]|[12]\d|3[01])(\.? \p{{Ll}}{{3,12}}|(\.| de| di) {_MONTH})$)",
 ]
 

@@ -76,8 +76,7 @@ def _mend_hole(text: Pointer, i: int, out: Output) -> int:
     state, after = out.state, skip_over(text, i, " ")
     following = _punctuation(text, after)
     past = skip_over(text, after + 1, "\x80-\xbf") if following else after
-    is_stop = following == COMMA or following == SEMICOLON or following == FULL_STOP
-    is_stop = is_stop and not among(text, past, "0-9A-Za-z")
+    is_stop = following in (COMMA, SEMICOLON, FULL_STOP) and not among(text, past, "0-9A-Za-z")
     if is_stop or following == CLOSING_BRACKET:
         while state.size > state.floor and among(out.text, state.size - 1, " ,;"):
             state.size -= 1

@@ -71,11 +71,15 @@ def hash_names(text: np.ndarray, offsets: np.ndarray, loosely: bool, keys: np.nd
 
 @hot_kernel
 def find_rows(slots: np.ndarray, keys: np.ndarray, wanted: np.ndarray, rows: np.ndarray) -> None:
-    """The row of each wanted key, or -1. With no `rows` to fill, enter the keys in the table."""
+    """The row of each wanted key, or -1."""
     table, known, sought, out = pointer(slots), pointer(keys), pointer(wanted), pointer(rows)
     for row in range(wanted.size):
-        slot = _slot_of(sought[row], table, slots.size - 1, known)
-        if rows.size:
-            out[row] = table[slot]
-        elif table[slot] < 0:
-            table[slot] = row
+        out[row] = table[_slot_of(sought[row], table, slots.size - 1, known)]
+
+
+@hot_kernel
+def enter_rows(slots: np.ndarray, keys: np.ndarray) -> None:
+    """Of rows with the same key, the first stays."""
+    table, known = pointer(slots), pointer(keys)
+    for row in range(keys.size - 1, -1, -1):
+        table[_slot_of(known[row], table, slots.size - 1, known)] = row

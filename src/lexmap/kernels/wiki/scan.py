@@ -2,6 +2,7 @@
 
 Texts are raw pointers, which compile far faster than arrays. Each ends with a zero byte, at which
 every scan stops, and has `PADDING` bytes after that. Patterns must be string literals.
+Numba miscompiles `:=` within a subscript, so the passes do without it.
 """
 
 import re
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.misc import CPointer, StringLiteral
 from numba.extending import intrinsic, register_jitable
 
 from lexmap.kernels.jit import Function
@@ -21,7 +23,7 @@ PADDING = 64
 _WIDTH = 32
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, _WIDTH)
-_TEXT = types.CPointer(types.uint8)
+_TEXT = CPointer(types.uint8)
 
 
 def routine(function: Function) -> Function:
@@ -34,7 +36,7 @@ def routine(function: Function) -> Function:
 
 def _with_pattern(emit: Callable[..., Any], result: Any, *arguments: Any) -> Any:
     """An intrinsic's signature and code, given its last argument as bytes while compiling."""
-    if not isinstance(arguments[-1], types.StringLiteral):
+    if not isinstance(arguments[-1], StringLiteral):
         return None
     pattern = arguments[-1].literal_value.encode("latin-1")
     return result(*arguments), lambda _, builder, __, values: emit(builder, *values[:-1], pattern)
@@ -79,7 +81,7 @@ def pointer(typing: Any, array: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return context.make_array(array)(context, builder, arguments[0]).data
 
-    return types.CPointer(array.dtype)(array), emit
+    return CPointer(array.dtype)(array), emit
 
 
 @intrinsic(prefer_literal=True)

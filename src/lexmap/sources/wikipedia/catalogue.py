@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from filelock import FileLock
 
 from lexmap.files import StrPath, cache_folder, fingerprint
 from lexmap.sources.document import Findings, Reading
@@ -16,8 +17,7 @@ from lexmap.sources.wikipedia.shards import Selection
 from lexmap.storage.folder import Folder
 from lexmap.storage.store import Draft, digest, store
 
-NO_REDIRECT, NO_TARGET = -1, -2
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when what is stored changes, or how pages are read."""
 _CHUNKS_IN_A_SHARD = 16
 
@@ -44,7 +44,9 @@ class Catalogue:
         # Named by the paths alone, so that the catalogue of a changed dump replaces the old one.
         place = cache_folder("catalogues", digest([path for path, *_ in inputs]))
         recipe = {"inputs": digest([inputs, [file.site for file in files]]), "layout": _LAYOUT}
-        return cls(files, store(place, "catalogue", recipe, make, force=True))
+        # Another command that needs the same catalogue waits for it.
+        with FileLock(place.with_suffix(".lock")):
+            return cls(files, store(place, "catalogue", recipe, make, force=True))
 
     @property
     def language(self) -> str | None:
@@ -65,7 +67,7 @@ class Catalogue:
 
     @property
     def redirect(self) -> np.ndarray:
-        """The row to which each page redirects, NO_REDIRECT or NO_TARGET."""
+        """The row to which each page redirects, `NOT_A_REDIRECT` or `BROKEN`."""
         return self.folder.array("redirect.npy")
 
     @property
@@ -98,17 +100,17 @@ class Catalogue:
         """The articles among some rows, for which only the blocks that hold them are read."""
         rows = np.unique(np.asarray(rows, np.int64))
         numbers = np.searchsorted(self.folder.details["file_ends"], rows, side="right")
-        shards = []
+        shards: list[Selection] = []
         for number, file in enumerate(self.files):
             shards += self._selections(file, rows[numbers == number])
         findings = Findings(cut_off=self.cut_off)
         return Reading(shards, "article", self.language, findings, in_threads=True)
 
     def _selections(self, file: DumpFile, rows: np.ndarray) -> Iterator[Selection]:
-        titles: dict[int, list[str]] = {}
-        positions = self.folder.array("position.npy")[rows].tolist()
-        for position, title in zip(positions, self.titles.take(rows).to_pylist(), strict=True):
-            titles.setdefault(position, []).append(title)
-        chunks = list(titles.items())
+        numbers: dict[int, list[int]] = {}
+        places = (self.folder.array(name)[rows].tolist() for name in ("position.npy", "number.npy"))
+        for position, number in zip(*places, strict=True):
+            numbers.setdefault(position, []).append(number)
+        chunks = list(numbers.items())
         for start in range(0, len(chunks), _CHUNKS_IN_A_SHARD):
             yield Selection(file, dict(chunks[start : start + _CHUNKS_IN_A_SHARD]))

@@ -25,7 +25,7 @@ _ESCAPED_IN_ADDRESS = {"%": "%25", "?": "%3F", '"': "%22", "&": "%26", "+": "%2B
 
 class Pages:
     def __init__(self, stretch: Stretch, file: DumpFile) -> None:
-        self.file, self.positions = file, stretch.positions
+        self.file, self.positions, self.numbers = file, stretch.positions, stretch.numbers
         # No pass can outgrow these, and memory that is never touched costs nothing.
         size = len(stretch.xml) + PADDING
         longest = int((stretch.pages["end"] - stretch.pages["start"]).max())
@@ -53,10 +53,6 @@ class Pages:
         self.texts = self._strings(text, self._text_offsets)
         self._settle_lists()
 
-    @property
-    def is_article(self) -> np.ndarray:
-        return self.kinds == articles.ARTICLE_PAGE
-
     @cached_property
     def titles(self) -> pa.StringArray:
         """Null outside the main namespace."""
@@ -69,8 +65,8 @@ class Pages:
     def links(self, wanted: np.ndarray) -> pa.ListArray:
         return self._span_lists(self._spans["kind"] == output.LINK_SPAN, wanted)
 
-    def documents(self, wanted: np.ndarray) -> pa.RecordBatch:
-        """The pages that a mask picks."""
+    def documents(self) -> pa.RecordBatch:
+        wanted = self.kinds == articles.ARTICLE_PAGE
         kinds, titles = self._spans["kind"], self.titles.filter(wanted)
         terms = self._span_lists(kinds == output.TERM_SPAN, wanted)
         return batch_of(

@@ -23,12 +23,12 @@ class KeyTable:
     def __init__(self, keys: np.ndarray) -> None:
         self.keys = keys
         self.slots = np.full(2 << (len(keys) * 3 // 4).bit_length(), -1, np.int32)
-        names.find_rows(self.slots, keys, keys, np.empty(0, np.int32))
+        names.enter_rows(self.slots, keys)
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """-1 for a key that is not there."""
         rows = np.empty(len(keys), np.int32)
-        names.find_rows(self.slots, self.keys, np.require(keys, requirements="CW"), rows)
+        names.find_rows(self.slots, self.keys, np.require(keys, requirements=["C", "W"]), rows)
         return rows
 
 

@@ -29,18 +29,23 @@ class Range:
     def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
         return _in_full_batches(self._articles(findings))
 
-    def pages(self, findings: Findings) -> Iterator["Pages"]:
+    def pages(self, findings: Findings, numbers: list[int] | None = None) -> Iterator["Pages"]:
+        """All of them, or those with these rising numbers in their chunk."""
         # Imported here, so that planning starts no Numba.
         from lexmap.sources.wikipedia.pages import Pages
         from lexmap.sources.wikipedia.stretches import read_stretches
 
         for stretch in read_stretches(self.file, self.start, self.end, findings):
-            yield Pages(stretch, self.file)
+            wanted = stretch if numbers is None else stretch.only(np.isin(stretch.numbers, numbers))
+            if len(wanted.pages):
+                yield Pages(wanted, self.file)
+            if numbers and stretch.numbers[-1] >= numbers[-1]:
+                return
 
     def _articles(self, findings: Findings) -> Iterator[pa.RecordBatch]:
         for pages in self.pages(findings):
             pages.report(findings)
-            yield pages.documents(pages.is_article)
+            yield pages.documents()
 
 
 @dataclass(frozen=True)
@@ -48,27 +53,20 @@ class Selection:
     """Articles of one file, which the catalogue has located."""
 
     file: DumpFile
-    titles: dict[int, list[str]]
-    """By the position of the chunk in which they start."""
+    numbers: dict[int, list[int]]
+    """By the position of a chunk, the numbers of the pages in it."""
 
     @property
     def size(self) -> int:
         chunk = CHUNK_BYTES // 4 if self.file.access == "blocks" else CHUNK_BYTES
-        return self.file.size if self.file.access == "stream" else chunk * len(self.titles)
+        return self.file.size if self.file.access == "stream" else chunk * len(self.numbers)
 
     def read(self, findings: Findings) -> Iterator[pa.RecordBatch]:
-        return _in_full_batches(self._articles())
-
-    def _articles(self) -> Iterator[pa.RecordBatch]:
-        for position, titles in self.titles.items():
-            missing = set(titles)
-            for pages in Range(self.file, position, position + 1).pages(Findings()):
-                found = pages.titles.to_pylist()
-                wanted = np.array([title in missing for title in found]) & pages.is_article
-                yield pages.documents(wanted)
-                missing.difference_update(found)
-                if not missing:
-                    break
+        return _in_full_batches(
+            pages.documents()
+            for position, numbers in self.numbers.items()
+            for pages in Range(self.file, position, position + 1).pages(findings, numbers)
+        )
 
 
 def _in_full_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

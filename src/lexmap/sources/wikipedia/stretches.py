@@ -26,6 +26,11 @@ class Stretch(NamedTuple):
     pages: np.ndarray
     positions: np.ndarray
     """Of the chunk in which each page starts."""
+    numbers: np.ndarray
+    """How many pages start before it in that chunk."""
+
+    def only(self, wanted: np.ndarray) -> "Stretch":
+        return Stretch(self.xml, self.pages[wanted], self.positions[wanted], self.numbers[wanted])
 
     def title(self, number: int) -> str:
         start = self.pages["title"][number]
@@ -33,46 +38,63 @@ class Stretch(NamedTuple):
         return html.unescape(title.decode(errors="ignore").rstrip("\0"))
 
 
+class _Carried(NamedTuple):
+    """What a chunk leaves for the next: the start of a page, or what may be that of a tag."""
+
+    xml: bytes
+    position: int
+    number: int
+
+
 def read_stretches(file: DumpFile, start: int, end: int, findings: Findings) -> Iterator[Stretch]:
     """The pages that start in a chunk within the range, wherever they end.
 
     Reading goes on to the next page, so the range with the last page sees how the file ends.
     """
-    carried, carried_position = b"", start
-    answers_for_end, is_closed, last_title = start == 0, False, ""
-    is_inside_page = False
+    carried = _Carried(b"", start, 0)
+    has_last_page, is_closed, is_inside_page, last_title = start == 0, False, False, ""
     for position, chunk in file.chunks(start):
         stop_if_abandoned()
-        xml = b"".join([carried, chunk, bytes(PADDING)])
-        pages = np.empty(len(xml) // len("<page>") + 1, PAGE)
-        pages = pages[: find_pages(np.frombuffer(xml, np.uint8), pages)].copy()
-        positions = np.where(pages["start"] < len(carried), carried_position, position)
-        if not pages["end"][:-1].all():
+        found = _find(carried, chunk, position)
+        ends = found.pages["end"]
+        if not ends[:-1].all():
             raise file.damaged(position, "a page has no closing tag")
-        is_ours = (positions < end) & (pages["end"] > 0)
-        if is_ours.any():
-            stretch = Stretch(xml, pages[is_ours], positions[is_ours])
-            last_title = stretch.title(-1)
-            yield stretch
-        if len(pages):
-            answers_for_end, is_closed = positions[-1] < end, False
-        if position >= end and not answers_for_end:
+        ours = found.only((found.positions < end) & (ends > 0))
+        if len(ours.pages):
+            last_title = ours.title(-1)
+            yield ours
+        if len(ends):
+            has_last_page, is_closed = found.positions[-1] < end, False
+        if position >= end and not has_last_page:
             return
-        is_inside_page = len(pages) > 0 and not pages["end"][-1]
+        is_inside_page = len(ends) > 0 and not ends[-1]
         if is_inside_page:
-            carried, carried_position = xml[pages["start"][-1] : -PADDING], positions[-1]
-            carried = _within_limit(carried, Stretch(xml, pages, positions), file)
+            carried = _Carried(_last_page(found, file), found.positions[-1], found.numbers[-1])
         else:
-            rest = xml[pages["end"][-1] if len(pages) else 0 : -PADDING]
+            rest = found.xml[ends[-1] if len(ends) else 0 : -PADDING]
             is_closed = is_closed or bool(_CLOSING_TAG.search(rest))
-            carried, carried_position = rest[-_LONGEST_TAG:], position
-    if answers_for_end and (is_inside_page or (file.has_root and not is_closed)):
+            before = carried.number * (carried.position == position)
+            count = before + int(np.count_nonzero(found.positions == position))
+            carried = _Carried(rest[-_LONGEST_TAG:], position, count)
+    if has_last_page and (is_inside_page or (file.has_root and not is_closed)):
         place = f'after the page "{last_title}"' if last_title else "within a page"
         findings.cut_off[str(file.path)] = f"{file.path} is cut off {place}, at {file.size:,} bytes"
 
 
-def _within_limit(page: bytes, stretch: Stretch, file: DumpFile) -> bytes:
-    """The start of a page, less the revisions that a newer one has replaced."""
+def _find(carried: _Carried, chunk: bytes, position: int) -> Stretch:
+    xml = b"".join([carried.xml, chunk, bytes(PADDING)])
+    room = np.empty(len(xml) // len("<page>") + 1, PAGE)
+    pages = room[: find_pages(np.frombuffer(xml, np.uint8), room)].copy()
+    positions = np.where(pages["start"] < len(carried.xml), carried.position, position)
+    numbers = np.arange(len(pages)) - np.searchsorted(positions, positions)
+    return Stretch(
+        xml, pages, positions, numbers + carried.number * (positions == carried.position)
+    )
+
+
+def _last_page(stretch: Stretch, file: DumpFile) -> bytes:
+    """As much as there is of it, less the revisions that a newer one has replaced."""
+    page = stretch.xml[stretch.pages["start"][-1] : -PADDING]
     if len(page) > CHUNK_BYTES:
         head, *revisions = page.split(b"<revision>")
         if len(revisions) > 2:

@@ -12,12 +12,12 @@ from lexmap import progress
 from lexmap.files import writing
 from lexmap.kernels.wiki import articles
 from lexmap.sources.document import Findings
-from lexmap.sources.wikipedia.catalogue import NO_REDIRECT, NO_TARGET
 from lexmap.sources.wikipedia.dump import ranges
 from lexmap.sources.wikipedia.file import DumpFile
 from lexmap.sources.wikipedia.pages import Pages
 from lexmap.sources.wikipedia.rules import KeyTable, keys_of
 from lexmap.sources.wikipedia.shards import Range
+from lexmap.sources.wikipedia.titles import BROKEN, NOT_A_REDIRECT, follow_redirects
 from lexmap.storage.store import Draft
 from lexmap.workers import ordered_map
 
@@ -26,6 +26,7 @@ _PAGES = pa.schema(
         "title": pa.string(),
         "kind": pa.int8(),
         "position": pa.int64(),
+        "number": pa.int32(),
         "is_list": pa.bool_(),
         "redirect": pa.int64(),
         "links": pa.list_(pa.int64()),
@@ -33,7 +34,6 @@ _PAGES = pa.schema(
 )
 _LINKS = pa.schema({"source": pa.int32(), "targets": pa.list_(pa.int32())})
 _FEWEST_LINKS_OF_A_LIST, _MOST_PROSE_OF_A_LIST = 30, 0.15
-_REDIRECT_DOUBLINGS = 8
 
 
 def survey(
@@ -85,6 +85,7 @@ def _rows(pages: Pages) -> pa.RecordBatch:
         pages.titles.filter(is_main),
         pages.kinds[is_main].astype(np.int8),
         pages.positions[is_main],
+        pages.numbers[is_main].astype(np.int32),
         is_list,
         keys_of(pages.redirect_targets)[is_main],
         pa.ListArray.from_arrays(links.offsets, keys_of(links.values.field("label"))),
@@ -99,7 +100,7 @@ def _batches(parts: list[Path]) -> Iterator[pa.RecordBatch]:
 
 
 def _save_pages(parts: list[Path], draft: Draft) -> tuple[KeyTable, np.ndarray]:
-    """Also gives the table of titles, and the row at which each page's redirects end, or -1."""
+    """Also gives the table of titles, and the row at which each page's redirects end."""
 
     def column(name: str) -> pa.Array:
         pieces = [batch[name] for batch in _batches(parts)]
@@ -112,22 +113,15 @@ def _save_pages(parts: list[Path], draft: Draft) -> tuple[KeyTable, np.ndarray]:
         out.write_batch(pa.record_batch({"title": titles}))
     table = KeyTable(keys_of(titles))
     del titles
-    draft.save_array("position.npy", column("position").to_numpy())
-    draft.save_array("is_list.npy", column("is_list").to_numpy(zero_copy_only=False))
+    for name in ("position", "number", "is_list"):
+        draft.save_array(f"{name}.npy", column(name).to_numpy(zero_copy_only=False))
     draft.save_array("is_disambiguation.npy", kinds == articles.DISAMBIGUATION_PAGE)
     redirect = table.rows(column("redirect").to_numpy())
-    redirect[redirect < 0] = NO_TARGET
-    redirect[kinds != articles.REDIRECT_PAGE] = NO_REDIRECT
+    redirect[redirect < 0] = BROKEN
+    redirect[kinds != articles.REDIRECT_PAGE] = NOT_A_REDIRECT
     draft.save_array("redirect.npy", redirect)
-    return table, _destinations(redirect)
-
-
-def _destinations(redirect: np.ndarray) -> np.ndarray:
-    """With one more -1 at the end, for the row -1 of a title that is missing."""
-    rows = np.where(redirect >= 0, redirect, np.arange(len(redirect), dtype=np.int32))
-    for _ in range(_REDIRECT_DOUBLINGS):
-        rows = rows[rows]
-    return np.append(np.where(redirect[rows] == NO_REDIRECT, rows, -1), np.int32(-1))
+    # The extra row serves the -1 of a missing title.
+    return table, np.append(follow_redirects(redirect), np.int32(BROKEN))
 
 
 def _save_links(parts: list[Path], table: KeyTable, destination: np.ndarray, draft: Draft) -> None:

@@ -1,8 +1,12 @@
-"""How a wiki spells the title of a page."""
+"""How a wiki spells the title of a page, and where its redirects lead."""
 
 import html
 import re
 from urllib.parse import unquote
+
+import numpy as np
+
+NOT_A_REDIRECT, BROKEN, LOOP = -1, -2, -3
 
 
 def normalise_title(title: str, first_letter: bool = True) -> str:
@@ -17,3 +21,17 @@ def capital(letter: str) -> str:
     """Letters with no single capital, such as ß, stay as they are, and so do Georgian ones."""
     upper = letter.upper()
     return upper if len(upper) == 1 and not "ა" <= letter <= "ჿ" else letter
+
+
+def follow_redirects(redirect: np.ndarray) -> np.ndarray:
+    """From each row's direct target, where it ends up: a row, `BROKEN` or `LOOP`."""
+    rows = np.arange(len(redirect), dtype=np.int32)
+    ends = np.where(redirect == NOT_A_REDIRECT, rows, redirect)
+    moving = rows[redirect >= 0]
+    # Each round doubles the steps taken, so whatever still moves after these is in a loop.
+    for _ in range(len(rows).bit_length() + 1):
+        moving = moving[ends[moving] >= 0]
+        moving = moving[redirect[ends[moving]] != NOT_A_REDIRECT]
+        ends[moving] = ends[ends[moving]]
+    ends[moving] = LOOP
+    return ends

@@ -1,5 +1,6 @@
 """One function over many items: here, in threads, in processes or on a Dask cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -51,7 +52,8 @@ def ordered_map(
     waiting = deque(items)
     if scheduler is not None:
         return _on_cluster(function, waiting, address_of(scheduler))
-    if len(waiting) < 2 or (workers := min(workers or usable_cores(), len(waiting))) == 1:
+    workers = min(workers or usable_cores(), len(waiting)) if len(waiting) > 1 else 1
+    if workers == 1:
         return nullcontext(map(function, waiting))
     if in_threads:
         return _in_threads(function, waiting, workers)
@@ -152,16 +154,20 @@ def _on_cluster(function: Callable[..., Any], items: deque[Any], address: str) -
     with ExitStack() as stack:
         client = _clients.get(address)
         if client is None or client.status != "running":
+            # Its attempts to reconnect would put tracebacks before our one line.
+            log = logging.getLogger("distributed.client")
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
             client = stack.enter_context(_connect(distributed, address))
         if not client.nthreads():
             progress.note(f"waiting for workers to join {address}")
         # Dask would look for tasks of its own within an argument that is a list or a tuple.
-        futures = [
+        futures = deque(
             client.submit(_Call(function, item), pure=False, priority=-number)
             for number, item in enumerate(items)
-        ]
+        )
         try:
-            yield _in_order(deque(futures))
+            yield _in_order(futures)
         except distributed.KilledWorker as error:
             raise StoppedError(
                 f"one task was running on {error.allowed_failures + 1} Dask workers when they "

@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from lexmap import LexmapError, build_corpus
@@ -117,12 +118,20 @@ def test_a_cluster_gives_the_local_corpus_though_a_worker_is_killed(
     assert contents(build_corpus(long_text, scheduler=client, out=tmp_path / "first")) == local
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
-    before_part(monkeypatch, 2, workers[0].kill)
+    usual, killed = gather.read_shard, tmp_path / "killed"
+
+    def fatal_once(errand):
+        if errand.part.stem.name == "25" and not killed.exists():
+            killed.touch()
+            psutil.Process().kill()
+        return usual(errand)
+
+    monkeypatch.setattr(gather, "read_shard", fatal_once)
     monkeypatch.setattr("lexmap.workers._clients", {})
     monkeypatch.chdir(long_text.parent)
     address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
     outcome = cli("corpus", long_text.name, "-o", tmp_path / "second", "--scheduler", address)
-    assert (outcome.status, workers[0].wait(10) != 0) == (0, True)
+    assert (outcome.status, sum(worker.poll() is None for worker in workers)) == (0, 1)
     assert {file.name: file.read_bytes() for file in (tmp_path / "second").iterdir()} == local
 
 

@@ -18,7 +18,9 @@ def describe(corpus: "Corpus") -> dict[str, Any]:
     kept = int(lexicon.counts.sum())
     stopwords = _stopwords_removed(corpus)
     commonest = zip(lexicon.words[:_COMMONEST], lexicon.counts[:_COMMONEST].tolist(), strict=True)
-    options = {name: value for name, value in vars(analyser).items() if value is True}
+    options: dict[str, Any] = {
+        name: value for name, value in vars(analyser).items() if value is True
+    }
     if analyser.min_length > 1:
         options["min_length"] = analyser.min_length
     return {

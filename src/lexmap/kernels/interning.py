@@ -74,13 +74,13 @@ def intern(
     while done < len(numbers) and size + AHEAD < len(offsets):
         group, found = edges[2 * done :], numbers[done : done + AHEAD]
         for index in range(len(found)):
-            head, tail = _key(text, np.int64(group[2 * index]), np.int64(group[2 * index + 1]))
+            head, tail = _key(text, int(group[2 * index]), int(group[2 * index + 1]))
             slot = _home(slots, head, tail)
             prefetch(slots, slot)
             keys[3 * index], keys[3 * index + 1], keys[3 * index + 2] = head, tail, slot
         for index in range(len(found)):
             head, tail, slot = keys[3 * index], keys[3 * index + 1], keys[3 * index + 2]
-            start, end = np.int64(group[2 * index]), np.int64(group[2 * index + 1])
+            start, end = int(group[2 * index]), int(group[2 * index + 1])
             while True:
                 entry = slots[np.uint64(slot + 1)]
                 number = (entry & _NUMBER) - 1

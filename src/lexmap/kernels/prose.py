@@ -27,11 +27,11 @@ def take_gaps(
     for row in range(len(rows) - 1):
         gaps[filled], row_starts[row] = DOCUMENT, edge >> 1
         filled += not continues[row]
-        position, stop = np.int64(rows[row]), np.int64(rows[row + 1])
+        position, stop = int(rows[row]), int(rows[row + 1])
         while edge < len(edges) and edges[np.uint64(edge)] < stop:
-            filled = append(gaps, filled, text, position, np.int64(edges[np.uint64(edge)]))
+            filled = append(gaps, filled, text, position, int(edges[np.uint64(edge)]))
             gaps[np.uint64(filled)] = TOKEN
-            filled, position, edge = filled + 1, np.int64(edges[np.uint64(edge + 1)]), edge + 2
+            filled, position, edge = filled + 1, int(edges[np.uint64(edge + 1)]), edge + 2
         filled = append(gaps, filled, text, position, stop)
     return filled
 

@@ -39,7 +39,7 @@ def function_words() -> dict[str, list[str]]:
 def _from_file(path: str) -> list[str]:
     from lexmap.tables import read_list
 
-    entries = set()
+    entries: set[str] = set()
     for line in (_COMMENT.sub("", line).strip() for line in read_list(path)):
         if line.lower() not in _HEADERS:
             # A mark alone on its line is an entry, for text that is tokenised already.

@@ -87,7 +87,7 @@ def _packed(words: str) -> np.ndarray:
 def _interpreted_rule(language: str | None, pretokenized: bool) -> Rule:
     """With tables that give Python's own numbers, which are faster and cannot overflow."""
     rule = rule_for(language, pretokenized)
-    return Rule._make([*map(memoryview, rule[:4]), *rule[4:]])
+    return Rule._make([*(table.data for table in rule[:4]), *rule[4:]])
 
 
 def _word_cuts(text: Any, edges: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -75,7 +75,8 @@ def test_description(cli, tmp_path):
     counts = [found[name] for name in ("language", "documents", "tokens", "vocabulary")]
     assert counts == ["en", 2, 17, 7]
     assert found["commonest"][0] == {"word": "runs", "count": 3, "share": 0.3}
-    assert found["stop_words_removed"][0] == {"word": "the", "count": 4}
+    assert found["stop_words_removed"] == ["the", "were", "in", "and"]
+    assert found["commonest_stop_words"][0] == {"word": "the", "count": 4}
 
 
 def test_the_summary_says_what_was_chosen_and_left_out(cli, tmp_path):
@@ -95,7 +96,7 @@ def test_the_summary_says_what_was_chosen_and_left_out(cli, tmp_path):
     ).err
     assert "warning: broken.pdf was not read" in said
     assert "1 document (one per file), 3 tokens, 2 distinct words; language en" in said
-    assert "duplicate files 1, unreadable files 1, uses of stop words 1" in said
+    assert "duplicate files (1), unreadable files (1), uses of stop words (1)" in said
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ _COMMONEST = 20
 def describe(corpus: "Corpus") -> dict[str, Any]:
     lexicon, analyser, details = corpus.lexicon, corpus.analyser, dict(corpus.folder.details)
     kept = int(lexicon.counts.sum())
-    stopwords = _stopwords_removed(corpus)
+    stopped = _stopwords_removed(corpus).most_common()
     commonest = zip(lexicon.words[:_COMMONEST], lexicon.counts[:_COMMONEST].tolist(), strict=True)
     options: dict[str, Any] = {
         name: value for name, value in vars(analyser).items() if value is True
@@ -35,7 +35,8 @@ def describe(corpus: "Corpus") -> dict[str, Any]:
         "options": {**details.pop("options"), **options},
         **details,
         "commonest": [{"word": w, "count": count, "share": count / kept} for w, count in commonest],
-        "stop_words_removed": [{"word": w, "count": count} for w, count in stopwords.most_common()],
+        "stop_words_removed": [word for word, _ in stopped],
+        "commonest_stop_words": [{"word": word, "count": count} for word, count in stopped[:10]],
     }
 
 
@@ -56,7 +57,7 @@ def report(corpus: "Corpus") -> None:
         "uses of stop words": stopped,
         "uses of short words": len(corpus.tokens) - int(corpus.lexicon.counts.sum()) - stopped,
     }
-    if counted := [f"{label} {count:,}" for label, count in left_out.items() if count]:
+    if counted := [f"{label} ({count:,})" for label, count in left_out.items() if count]:
         progress.note(f"left out: {', '.join(counted)}")
 
 

@@ -78,7 +78,6 @@ def targets_of(bench, i):
 def test_words_learn_as_in_numpy(is_cbow, size, dim, window, negatives):
     random = np.random.default_rng(0)
     words, lows, highs = run = random_run(random, size, 40, window)
-    lows[0], highs[0] = 0, 2
     weights, bench = make_bench(random, size, size, dim, window, negatives, 40)
     draw_targets(bench, words, alias_table(np.ones(size)), negatives, 7)
     expected, losses = weights.astype(float), []
@@ -86,11 +85,12 @@ def test_words_learn_as_in_numpy(is_cbow, size, dim, window, negatives):
         rows = np.delete(words[lows[i] : highs[i]], i - lows[i])
         losses.append(plain_window(expected, expected, rows, targets_of(bench, i), is_cbow))
 
-    loss, predictions = learn_windows(bench, None, is_cbow, *run, RATE, RATE)
+    loss, predictions = learn_windows(bench, None, is_cbow, *run, RATE, RATE, True)
 
     np.testing.assert_allclose(weights[: 2 * size], expected[: 2 * size], atol=2e-3)
     assert not weights[: 2 * size, dim:].any()
-    assert (loss, predictions) == (pytest.approx(losses[0], rel=1e-3), 1)
+    assert loss == pytest.approx(sum(losses), rel=1e-3)
+    assert predictions == (np.count_nonzero if is_cbow else np.sum)(highs - lows - 1)
 
 
 @pytest.mark.parametrize("is_cbow", [False, True])
@@ -113,7 +113,7 @@ def test_words_made_of_parts_learn_as_in_numpy(is_cbow):
             rows = np.delete(np.arange(lows[i], highs[i]), i - lows[i])
             plain_window(composed, expected, rows, targets_of(bench, i), is_cbow)
 
-    learn_windows(bench, parts, is_cbow, *run, RATE, RATE)
+    learn_windows(bench, parts, is_cbow, *run, RATE, RATE, True)
 
     np.testing.assert_allclose(weights[: 10 + size], expected[: 10 + size], atol=1e-3)
 

@@ -10,7 +10,6 @@ from lexmap.kernels.simd import LINE, keep_rolled, load, prefetch, splat, store
 from lexmap.kernels.update import BLOCK, correct, log_loss, predict, read_targets
 
 _LOOKAHEAD = 2
-_LOSS_EVERY = 64
 
 
 class Rows(NamedTuple):
@@ -80,8 +79,9 @@ def learn_windows(
     highs: np.ndarray,
     first_rate: float,
     last_rate: float,
+    wants_loss: bool,
 ) -> tuple[float, int]:
-    """Train on every window; return the loss of a sample of the predictions, and their number."""
+    """Train on every window; return the summed loss if it is wanted, and the predictions made."""
     size, width, window = len(words), bench.width, bench.window
     for i in range(size):
         if parts is None:
@@ -104,13 +104,13 @@ def learn_windows(
         for c in range(count):
             keep_rolled()
             bench.chosen[c] = bench.offsets[np.uint64(low + c + (low + c >= i))]
-        rate, wants_loss = np.float32(first_rate + slope * i), i % _LOSS_EVERY == 0
+        rate = np.float32(first_rate + slope * i)
         if count and is_cbow:
             loss += _cbow(bench, i, count, rate, wants_loss)
-            predictions += wants_loss
+            predictions += 1
         elif count:
             loss += _skip_gram(bench, i, count, rate, wants_loss)
-            predictions += count * wants_loss
+            predictions += count
     return loss, predictions
 
 

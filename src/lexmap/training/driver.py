@@ -45,7 +45,7 @@ class Learner(Protocol):
     """What the sizes count."""
     threads: int
     hopeless_loss: float
-    """A mean loss that only a diverged run has."""
+    """A last epoch's loss that only a diverged run has."""
 
     def worker(self, thread: int) -> Worker: ...
 
@@ -65,7 +65,9 @@ def run_epochs(job: Job, learner: Learner) -> list[float | None]:
         try:
             while position.done < total:
                 session.work_until(checkpoints.next_time())
-                if _has_diverged(learner) or session.is_hopeless():
+                # Halfway, the loss may rest on too few predictions to judge by.
+                is_hopeless = position.done == total and (task.loss or 0) > learner.hopeless_loss
+                if is_hopeless or _has_diverged(learner):
                     rate = settings.learning_rate
                     raise LexmapError(
                         f"training diverged at --learning-rate {rate:g}; "
@@ -120,9 +122,6 @@ class _Session:
     @property
     def is_at_rest(self) -> bool:
         return self._taken == self._position.steps
-
-    def is_hopeless(self) -> bool:
-        return not (self._task.loss or 0) < self._learner.hopeless_loss
 
     def work_until(self, deadline: float) -> None:
         self._pause.clear()

@@ -16,6 +16,7 @@ _CHUNK_TOKENS = 100_000
 _FEWEST_CHUNKS = 32
 _CHUNK_WORK = 2e9
 """Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
+_PROBED_ONE_IN, _FEWEST_PROBED = 128, 32
 _MOST_HOT_ROWS = 1000
 _HOT_USES = 1000
 """A word that each thread meets this often in a run loses nothing by being averaged."""
@@ -87,8 +88,12 @@ class NegativeSampling:
         def learn(step: Step) -> tuple[float, int]:
             run = self._windows.read(step.chunk, step.seed)
             draw_targets(bench, run.words, self._noise, settings.negative, step.seed + 1)
+            # The loss is taken beforehand, as a high rate would flatter it by fitting the passage.
+            size = min(max(len(run.words) // _PROBED_ONE_IN, _FEWEST_PROBED), len(run.words))
+            probe = run.words[:size], run.lows[:size], np.minimum(run.highs[:size], size)
+            loss = learn_windows(bench, self._parts, self._is_cbow, *probe, 0.0, 0.0, True)
             rates = step.first_rate, step.last_rate
-            loss = learn_windows(bench, self._parts, self._is_cbow, *run, *rates)
+            learn_windows(bench, self._parts, self._is_cbow, *run, *rates, False)
             self._merge(bench)
             return loss
 

@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
@@ -9,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.files import DamagedFileError, compression_of, decode, encoding_of, open_binary
+from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
+from lexmap.sources.lines import as_strings
 
 CHUNK_BYTES = 2 << 20
 # A compressed file may grow to the larger of these. Text grows three to ten times.
@@ -22,13 +25,18 @@ _NOT_TEXT = "it is not text; save it as UTF-8 text"
 
 
 def chunks(
-    file: SourceFile, start: int = 0, stop: int | None = None, *, by_line: bool = False
+    file: SourceFile,
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    by_line: bool = False,
+    findings: Findings | None = None,
 ) -> Iterator[bytes]:
     """The text, cut just before a paragraph, line or word break where there is one.
 
     With `by_line`, only a line that is longer than a chunk is cut.
     """
-    with closing(_blocks(file, start, stop, CHUNK_BYTES)) as blocks:
+    with closing(_blocks(file, start, stop, CHUNK_BYTES, findings)) as blocks:
         block, rest = next(blocks, b""), b""
         following: Iterator[bytes] = blocks
         if not start and _is_wide(block):
@@ -91,7 +99,7 @@ def split_points(file: SourceFile, step: int, *, by_line: bool) -> list[int]:
 
 
 def _blocks(
-    file: SourceFile, start: int, stop: int | None, size: int
+    file: SourceFile, start: int, stop: int | None, size: int, findings: Findings | None = None
 ) -> Generator[bytes, None, None]:
     allowed = max(MAX_EXPANDED_BYTES, MAX_EXPANSION * file.size)
     wanted = allowed + 1 if stop is None else stop - start
@@ -100,6 +108,9 @@ def _blocks(
             stream.seek(start)
             while block := stream.read(min(size, wanted)):
                 wanted -= len(block)
+                if findings is not None:
+                    # Of the file on disk, which a decompressor's own position is not.
+                    findings.bytes_read = os.lseek(stream.fileno(), 0, os.SEEK_CUR) - start
                 yield block
     except DamagedFileError as error:
         raise UnreadableError(f"it {error.problem}") from error
@@ -123,9 +134,8 @@ def _transcoded(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    offsets = pa.array([0, len(data)], pa.int32()).buffers()[1]
     try:
-        pa.StringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+        as_strings([data]).validate(full=True)
     except pa.ArrowInvalid:
         text = decode(data)
         if text is None:

@@ -20,7 +20,7 @@ _TITLE_ROWS = 20
 def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
     separator, skipped, header = _find_header(head(file).decode(), field)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    lines = islice(_lines(file), skipped, None)
+    lines = islice(_lines(file, findings), skipped, None)
     is_spaced = f"{separator} " in next(lines)
     column = header.index(text_name(header, field) or "")
     records, size = [], 0
@@ -58,9 +58,9 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _lines(file: SourceFile) -> Iterator[str]:
+def _lines(file: SourceFile, findings: Findings) -> Iterator[str]:
     held = ""
-    for text in map(with_line_feeds, chunks(file, by_line=True)):
+    for text in map(with_line_feeds, chunks(file, by_line=True, findings=findings)):
         *lines, held = io.StringIO(held + text.decode()).readlines() or [""]
         if len(held) > MAX_ROW_CHARACTERS:
             raise UnreadableError(f"a row is over {MAX_ROW_CHARACTERS >> 20} MB; save it as text")

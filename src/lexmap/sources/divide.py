@@ -10,11 +10,14 @@ from lexmap.sources.lines import Lines, flags, offsets_of, recut
 _SPAN_COLUMNS = ("pages", "headings", "links")
 
 
-def divide(batch: pa.RecordBatch, unit: str) -> pa.RecordBatch:
-    """A row for each unit that has any text. A text without such units stays whole."""
+def divide(batch: pa.RecordBatch, unit: str, lines: Lines | None = None) -> pa.RecordBatch:
+    """A row for each unit that has any text. A text without such units stays whole.
+
+    `lines` are those of the batch's texts, if they have been found already.
+    """
     texts = batch["text"]
     bounds = offsets_of(texts)
-    cuts = _cuts(batch, unit)
+    cuts = _cuts(batch, unit, lines)
     pieces = pc.ascii_rtrim_whitespace(recut(texts, cuts))
     lengths = np.diff(offsets_of(pieces))
     kept = np.flatnonzero(lengths)
@@ -36,7 +39,7 @@ def divide(batch: pa.RecordBatch, unit: str) -> pa.RecordBatch:
     return batch_of(**columns)
 
 
-def _cuts(batch: pa.RecordBatch, unit: str) -> np.ndarray:
+def _cuts(batch: pa.RecordBatch, unit: str, lines: Lines | None) -> np.ndarray:
     """Where each piece starts in the texts' data, and then the end."""
     bounds = offsets_of(batch["text"])
     if unit == "page":
@@ -47,7 +50,7 @@ def _cuts(batch: pa.RecordBatch, unit: str) -> np.ndarray:
         return np.union1d(bounds, starts[starts > np.append(-3, ends[:-1]) + 2])
     if unit == "file":
         return bounds
-    lines = Lines(batch["text"])
+    lines = lines or Lines(batch["text"])
     if unit == "line":
         return lines.offsets
     is_gap = lines.is_blank.copy()

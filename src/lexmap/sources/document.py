@@ -102,6 +102,8 @@ class Findings:
     """The reason for each file that could not be read."""
     cut_off: dict[str, str] = field(default_factory=dict)
     """For each dump that ends too soon, how far it got."""
+    bytes_read: int = 0
+    """Of the file or range that is being read, as it lies on disk, for progress within a shard."""
     redirects: dict[str, str] = field(default_factory=dict)
     disambiguations: list[str] = field(default_factory=list)
 

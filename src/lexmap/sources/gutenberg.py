@@ -10,17 +10,20 @@ _MARKER = re.compile(
     rb"(?:\s*(?:Produced by|E-?text prepared by|Transcribed from) [^\n]*(?:\n[^\n]+){0,4}(?=\n\n))?"
     rb"|\*\*\* ?END OF TH(?:E|IS) PROJECT GUTENBERG|End of (?:the |this )?Project Gutenberg)"
 )
+_SIGNS = (b"PROJECT GUTENBERG", b"THE SMALL PRINT", b"Project Gutenberg")
 _TITLE = re.compile(rb"^Title: *(\S.*)", re.MULTILINE)
 _HEADER_BYTES = 40_000
 
 
+def may_be_book(text: bytes) -> bool:
+    """A quick look at both ends of a text."""
+    is_short = len(text) <= 2 * _HEADER_BYTES
+    ends = text if is_short else text[:_HEADER_BYTES] + text[-_HEADER_BYTES:]
+    return any(sign in ends for sign in _SIGNS)
+
+
 def book_ranges(text: bytes) -> list[tuple[int, int]] | None:
     """Where the books lie in a text, or None if it has no markers."""
-    if b"GUTENBERG" not in text and not any(
-        sign in text[:_HEADER_BYTES] or sign in text[-_HEADER_BYTES:]
-        for sign in (b"THE SMALL PRINT", b"Project Gutenberg")
-    ):
-        return None
     markers = list(_MARKER.finditer(b"\n" + text))
     ranges = []
     start: int | None = 0

@@ -52,7 +52,7 @@ def read_json(file: SourceFile, field: str | None, findings: Findings) -> Iterat
 def read_jsonl(
     file: SourceFile, start: int, stop: int | None, field: str | None, findings: Findings
 ) -> Iterator[Texts]:
-    stream = _LineStream(chunks(file, start, stop, by_line=True))
+    stream = _LineStream(chunks(file, start, stop, by_line=True, findings=findings))
     lines_read = 0
     while text := stream.whole_lines():
         if stream.is_mid_line:

@@ -1,5 +1,6 @@
 """The lines of many texts at once, as arrays over the texts' own bytes."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +27,14 @@ def recut(texts: pa.Array, offsets: np.ndarray) -> pa.Array:
     )
 
 
+def as_strings(texts: Sequence[str | bytes]) -> pa.Array:
+    """Bytes are taken for UTF-8, and not copied if they are the only text."""
+    if len(texts) == 1 and isinstance(texts[0], bytes):
+        offsets = pa.py_buffer(np.array([0, len(texts[0])], np.int32))
+        return pa.StringArray.from_buffers(1, offsets, pa.py_buffer(texts[0]))
+    return pa.array(texts, pa.binary()).view(pa.string())
+
+
 def flags(values: pa.Array) -> np.ndarray:
     return np.asarray(values.to_numpy(zero_copy_only=False))
 
@@ -45,6 +54,7 @@ class Lines:
         """Where each line starts, and then the end."""
         self.firsts = places + np.arange(len(bounds))
         """The first line of each text, and then the number of lines."""
+        self.raw = recut(texts, self.offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -69,14 +79,22 @@ class Lines:
         shifted[self.firsts[1:] - 1] = at_end
         return shifted
 
+    def take(self, numbers: np.ndarray) -> "Lines":
+        """Some of the lines, each as a text of its own."""
+        return Lines(self.raw.take(numbers))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """In bytes, with the line feed."""
+        return np.diff(self.offsets)
+
     @cached_property
     def trimmed(self) -> pa.Array:
-        return pc.ascii_trim_whitespace(recut(self.texts, self.offsets))
+        return pc.ascii_trim_whitespace(self.raw)
 
     @cached_property
     def is_blank(self) -> np.ndarray:
-        is_empty = np.diff(self.offsets) == 0
-        return is_empty | flags(pc.ascii_is_space(recut(self.texts, self.offsets)))
+        return (self.sizes == 0) | flags(pc.ascii_is_space(self.raw))
 
     @cached_property
     def has_paragraphs(self) -> np.ndarray:

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.errors import LexmapError
-from lexmap.sources.chunks import CHUNK_BYTES, chunks, with_line_feeds
+from lexmap.sources.chunks import CHUNK_BYTES, chunks, head, with_line_feeds
 from lexmap.sources.divide import divide
 from lexmap.sources.document import Findings, batch_of
 from lexmap.sources.formats import SourceFile
-from lexmap.sources.gutenberg import book_ranges, book_title
+from lexmap.sources.gutenberg import book_ranges, book_title, may_be_book
 from lexmap.sources.headings import find_headings
-from lexmap.sources.lines import Lines
+from lexmap.sources.lines import Lines, as_strings
 from lexmap.sources.wraps import unwrap
 
 Strings: TypeAlias = "Sequence[str | bytes] | pa.Array"
@@ -34,8 +34,11 @@ def read_plain(
     file: SourceFile, start: int, stop: int | None, findings: Findings
 ) -> Iterator[Texts]:
     title, continues = file.title, start > 0
-    for text in map(with_line_feeds, chunks(file, start, stop)):
-        if (ranges := book_ranges(text)) is not None:
+    # Many books may have been joined into one file.
+    has_books = continues and may_be_book(head(file))
+    for text in map(with_line_feeds, chunks(file, start, stop, findings=findings)):
+        has_books = has_books or may_be_book(text)
+        if has_books and (ranges := book_ranges(text)) is not None:
             title = title if continues else book_title(text, ranges) or title
             text = b"\n".join(text[begin:end] for begin, end in ranges)
             findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
@@ -46,9 +49,12 @@ def read_plain(
 def text_batches(groups: Iterable[Texts], unit: str, *, verbatim: bool) -> Iterator[pa.RecordBatch]:
     """Documents of the unit. With `verbatim`, every line stays a line."""
     for batch in _gathered(groups):
+        lines = None
         if not verbatim and unit != "line":
-            batch = _as_prose(batch)
-        if len(documents := divide(batch, unit)):
+            lines = unwrap(Lines(batch["text"]))
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True), text=lines.texts)
+            batch = batch_of(**columns | {"headings": find_headings(lines)})
+        if len(documents := divide(batch, unit, lines)):
             yield documents
 
 
@@ -74,9 +80,7 @@ def _strings(columns: Iterable[Strings]) -> pa.Array:
     arrays = []
     for is_array, run in groupby(columns, lambda column: isinstance(column, pa.Array)):
         members = list(run)
-        if not is_array:  # Bytes were validated when they were read.
-            members = [pa.array([*chain(*members)], pa.binary()).view(pa.string())]
-        arrays += members
+        arrays += members if is_array else [as_strings([*chain(*members)])]
     return pa.concat_arrays(arrays) if len(arrays) > 1 else arrays[0]
 
 
@@ -90,15 +94,3 @@ def _batch(groups: list[Texts]) -> pa.RecordBatch:
         source=pa.array([group.source for group in groups]).take(owners),
         continues=pa.array(np.repeat([group.continues for group in groups], counts)),
     )
-
-
-def _as_prose(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """With wrapped lines joined, and headings marked."""
-    lines = Lines(batch["text"])
-    texts = unwrap(lines)
-    if texts is not lines.texts:
-        lines = Lines(texts)
-    columns = dict(zip(batch.schema.names, batch.columns, strict=True), text=texts)
-    if lines.has_paragraphs.any():
-        columns["headings"] = find_headings(lines)
-    return batch_of(**columns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lexmap.sources.document import Document, Findings, Span
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.gutenberg import book_ranges, book_title
+from lexmap.sources.gutenberg import book_ranges, book_title, may_be_book
 
 MAX_BLOCKS = 500_000
 LINE_BREAK = "\u2028"
@@ -51,7 +51,7 @@ def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> D
             check_count(kept)
     document = _document(file, kept)
     data = document.text.encode()
-    if (ranges := book_ranges(data)) is not None:
+    if may_be_book(data) and (ranges := book_ranges(data)) is not None:
         findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
         document = _document(file, _within(kept, ranges))
         document.title = book_title(data, ranges) or document.title

@@ -185,4 +185,4 @@ def _preformatted(text: str) -> list[str]:
     """Its paragraphs if it is prose, and nothing if it is code."""
     if len(_CODE_SIGNS.findall(text)) > len(text) / 40 or not _SENTENCE_END.search(text):
         return []
-    return re.split(r"\n\s*\n", unwrap(Lines(pa.array([text])))[0].as_py())
+    return re.split(r"\n\s*\n", unwrap(Lines(pa.array([text]))).texts[0].as_py())

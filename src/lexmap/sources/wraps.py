@@ -15,11 +15,16 @@ _SEPARATORS = pa.array(["\n", " ", ""])
 _SHORTEST_WRAP, _LONGEST_WRAP = 20, 220
 
 
-def unwrap(lines: Lines) -> pa.Array:
-    """The texts, with a paragraph of a wrapped one on a single line."""
+def unwrap(lines: Lines) -> Lines:
+    """The same texts, with each paragraph of a wrapped one on a single line."""
     wrapped = are_wrapped(lines)
     if not wrapped.any():
-        return lines.texts
+        return lines
+    joined = _joined(lines if wrapped.all() else Lines(lines.texts.filter(wrapped)))
+    return Lines(joined if wrapped.all() else pc.replace_with_mask(lines.texts, wrapped, joined))
+
+
+def _joined(lines: Lines) -> pa.Array:
     seconds = lines.characters_at(offsets_of(lines.trimmed)[:-1] + 1)[0]
     may_start_item = (~lines.starts_lower | among(seconds, ".)")) & ~lines.is_blank
     starts_item = lines.match(_NEW_ITEM, only=may_start_item)
@@ -31,13 +36,21 @@ def unwrap(lines: Lines) -> pa.Array:
     is_tight = lines.match(rf"(?:\pL-|{UNSPACED})$", only=may_be_tight)
     separators = _SEPARATORS.take(joins * (1 + is_tight))
     joined = pc.binary_join_element_wise(lines.trimmed, separators, "")
-    return pc.if_else(wrapped, recut(joined, offsets_of(joined)[lines.firsts]), lines.texts)
+    return recut(joined, offsets_of(joined)[lines.firsts])
 
 
 def are_wrapped(lines: Lines) -> np.ndarray:
     """For each text, whether a margin ends its lines."""
-    if len(lines) == len(lines.texts):
-        return np.zeros(len(lines), bool)
+    # Most texts need no closer look: they have one line, or mostly long ones.
+    short_bytes = lines.total(lines.sizes * (lines.sizes <= _LONGEST_WRAP))
+    wrapped = (np.diff(lines.firsts) > 1) & (2 * short_bytes > lines.total(lines.sizes))
+    if wrapped.any():
+        suspects = lines if wrapped.all() else Lines(lines.texts.filter(wrapped))
+        wrapped[np.flatnonzero(wrapped)] = _look_wrapped(suspects)
+    return wrapped
+
+
+def _look_wrapped(lines: Lines) -> np.ndarray:
     is_open = _is_followed(lines) & ~lines.ends_sentence & (lines.lengths >= _SHORTEST_WRAP)
     open_share = _share(lines, is_open, of=_is_followed(lines))
     is_punctuated = _share(lines, lines.ends_sentence, of=~lines.is_blank) >= 0.02

@@ -1,4 +1,5 @@
 import errno
+import gzip
 import json
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def before_part(monkeypatch, number, action):
 
 
 def failing(error):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     return fail
@@ -59,7 +60,9 @@ def test_a_stopped_run_reuses_its_shards(monkeypatch, tmp_path, long_text, local
         build_corpus(long_text, out=out, workers=1)
     assert not out.exists()
     usual = gather.read_shard
-    monkeypatch.setattr(gather, "read_shard", lambda e: read.append(e.part.stem.name) or usual(e))
+    monkeypatch.setattr(
+        gather, "read_shard", lambda e, advance: read.append(e.part.stem.name) or usual(e)
+    )
     assert contents(build_corpus(long_text, out=out, workers=1)) == local
     assert read[0] == "21"
     assert list(tmp_path.iterdir()) == [out]
@@ -85,6 +88,14 @@ def test_unfinished_work_that_was_damaged_is_read_again(
     with pytest.raises(LexmapError, match="was damaged"):
         build_corpus(long_text, out=tmp_path / "corpus")
     assert contents(build_corpus(long_text, out=tmp_path / "corpus")) == local
+
+
+def test_progress_moves_within_a_compressed_file(monkeypatch, tmp_path, long_text):
+    packed, steps = tmp_path / "long.txt.gz", []
+    packed.write_bytes(gzip.compress(long_text.read_bytes() * 12, compresslevel=1))
+    monkeypatch.setattr("lexmap.progress.Task.advance", lambda _, amount: steps.append(amount))
+    build_corpus(packed)
+    assert sum(steps) == packed.stat().st_size > 2 * max(steps)
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 """Having the shards read by workers, and merging their parts in order."""
 
+import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from lexmap import progress
 from lexmap.corpus.options import CorpusOptions
@@ -10,13 +13,17 @@ from lexmap.errors import LexmapError
 from lexmap.sources.document import Findings, Reading
 from lexmap.storage.store import Draft
 from lexmap.text.analyser import Analyser
+from lexmap.text.languages import UNSPACED, base_language
 from lexmap.text.tokens import is_unspaced
 from lexmap.workers import ordered_map
 
 # Below this size on disk, reading may well be over before a process has started.
 _SMALL_BYTES = 6 << 20
 _PATIENCE_SECONDS = 0.7
+_FEW_DOCUMENTS = 100_000
 _SAMPLE_CHARACTERS = 2000
+
+Outcomes = Iterator[tuple[Errand, LexmapError | None]]
 
 
 def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: Draft) -> Findings:
@@ -28,45 +35,56 @@ def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: 
         Errand(shard, Part(scratch / str(number)), analyser.language, analyser.pretokenized, limit)
         for number, shard in enumerate(reading.shards)
     ]
-    is_done = [errand.part.is_done for errand in errands]
-    waiting = [errand for errand, done in zip(errands, is_done, strict=True) if not done]
-    if any(is_done):
-        progress.note(f"going on after {sum(is_done):,} of {len(errands):,} shards")
-    total, left = (sum(errand.shard.size for errand in some) for some in (errands, waiting))
-    is_small = left < _SMALL_BYTES or (limit is not None and limit < 100_000)
     findings, documents = Findings(), 0
-    with (
-        progress.track("reading", total, "bytes") as task,
-        ordered_map(
-            read_shard,
-            waiting,
-            workers=options.workers,
-            scheduler=options.scheduler,
-            in_threads=reading.in_threads and (is_small or not _needs_dictionary(waiting)),
-            patience=_PATIENCE_SECONDS if is_small else 0,
-        ) as failures,
-    ):
+    with _running(errands, options, reading.in_threads) as outcomes:
         # Only now, so that Numba loads while the workers start.
         from lexmap.corpus.merge import Merge
 
         with Merge(draft) as merge:
             merge.add_titles(reading.findings)
             _add(findings, reading.findings)
-            outcomes = (None if done else next(failures) for done in is_done)
-            for errand, report in _wanted(zip(errands, outcomes, strict=True), limit):
+            for errand, report in _wanted(outcomes, limit):
                 merge.add(errand.part)
                 merge.add_titles(report.findings)
                 _add(findings, report.findings)
                 documents += report.documents
-                task.advance(errand.shard.size)
             _check(findings, documents, merge.token_count, limit)
             merge.finish()
     return findings
 
 
-def _wanted(
-    outcomes: Iterator[tuple[Errand, LexmapError | None]], wanted: int | None
-) -> Iterator[tuple[Errand, Report]]:
+@contextmanager
+def _running(errands: list[Errand], options: CorpusOptions, in_threads: bool) -> Iterator[Outcomes]:
+    """Start the errands that no earlier run has done, and show how far they are."""
+    is_done = [errand.part.is_done for errand in errands]
+    waiting = [errand for errand, done in zip(errands, is_done, strict=True) if not done]
+    if any(is_done):
+        progress.note(f"going on after {sum(is_done):,} of {len(errands):,} shards")
+    total, left = (sum(errand.shard.size for errand in some) for some in (errands, waiting))
+    is_small = left < _SMALL_BYTES or (options.max_documents or math.inf) < _FEW_DOCUMENTS
+    in_threads = len(waiting) < 2 or (in_threads and (is_small or not _is_unspaced(waiting)))
+    stays_here = options.scheduler is None and (in_threads or options.workers == 1)
+
+    def outcomes(failures: Iterator[LexmapError | None]) -> Outcomes:
+        for errand, done in zip(errands, is_done, strict=True):
+            yield errand, None if done else next(failures)
+            task.advance(0 if done or stays_here else errand.shard.size)
+
+    with (
+        progress.track("reading", total, "bytes", done=total - left) as task,
+        ordered_map(
+            partial(read_shard, advance=task.advance) if stays_here else read_shard,
+            waiting,
+            workers=options.workers,
+            scheduler=options.scheduler,
+            in_threads=in_threads,
+            patience=_PATIENCE_SECONDS if is_small else 0,
+        ) as failures,
+    ):
+        yield outcomes(failures)
+
+
+def _wanted(outcomes: Outcomes, wanted: int | None) -> Iterator[tuple[Errand, Report]]:
     """Each finished errand with its report, until there are enough documents."""
     for errand, failure in outcomes:
         report = Report() if failure else errand.part.report()
@@ -84,10 +102,12 @@ def _wanted(
         wanted = wanted and wanted - report.documents
 
 
-def _needs_dictionary(errands: list[Errand]) -> bool:
+def _is_unspaced(errands: list[Errand]) -> bool:
     """Whether the text is such as ICU splits, which holds the GIL."""
-    if len(errands) < 2 or errands[0].pretokenized:
+    if errands[0].pretokenized:
         return False
+    if language := errands[0].language:
+        return base_language(language) in UNSPACED
     try:
         batch = next(filter(len, errands[len(errands) // 2].shard.read(Findings())), None)
     except LexmapError:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,25 +78,30 @@ class Errand:
     most_documents: int | None
 
 
-def read_shard(errand: Errand) -> LexmapError | None:
-    """Write the part, or give the reason why not: it may lie beyond the documents wanted."""
+def read_shard(
+    errand: Errand, advance: Callable[[int], None] = lambda _: None
+) -> LexmapError | None:
+    """Write the part, or give the reason why not: it may lie beyond the documents wanted.
+
+    `advance` is told of the bytes that are read.
+    """
     if not errand.part.stem.parent.is_dir():
         raise StoppedError(
             f"a worker cannot see {errand.part.stem.parent}; "
             "keep the sources and -o on a file system that all the workers share"
         )
     try:
-        _write_part(errand)
+        _write_part(errand, advance)
     except LexmapError as error:
         return error
     return None
 
 
-def _write_part(errand: Errand) -> None:
+def _write_part(errand: Errand, advance: Callable[[int], None]) -> None:
     from lexmap.corpus.encode import Encoder
 
     encoder, rule = Encoder.for_new_shard(), rule_for(errand.language, errand.pretokenized)
-    report, part = Report(), errand.part
+    report, part, shown = Report(), errand.part, 0
     batches = errand.shard.read(report.findings)
     with ExitStack() as stack:
         token_file = stack.enter_context(writing(part.tokens))
@@ -109,6 +114,10 @@ def _write_part(errand: Errand) -> None:
             row = block.as_row()
             writer = writer or stack.enter_context(pa.ipc.new_stream(block_file, row.schema))
             writer.write_batch(row)
+            reached = min(max(report.findings.bytes_read, shown), errand.shard.size)
+            advance(reached - shown)
+            shown = reached
+    advance(0 if report.has_more else errand.shard.size - shown)
     with writing(part.stem.with_suffix(".json")) as stream:
         stream.write(json.dumps({**vars(report), "findings": vars(report.findings)}).encode())
 

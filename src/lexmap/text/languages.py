@@ -30,6 +30,8 @@ DOTTED_ORDINALS = frozenset({
     "nn", "no", "pl", "sk", "sl", "sr", "tr",
 })  # fmt: skip
 """Where `3. Oktober` is within a sentence."""
+UNSPACED = frozenset({"gan", "ja", "km", "lo", "lzh", "my", "th", "wuu", "yue", "zh"})
+"""Written without spaces between the words."""
 
 
 def language_code(name: str) -> str | None:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from benchmarks.harness import DATA, LEXMAP, Figure, lexmap, prepared, python
+from benchmarks.harness import LEXMAP, Figure, lexmap, prepared, python
+from benchmarks.inputs import SCHOOLS, SCHOOLS_TOPICS
 from lexmap import Model, load
 from lexmap.model.nearest import nearest, unit
 
@@ -48,10 +49,10 @@ SEARCH_AND_SELECT = """async (text) => {
 
 
 def schools():
-    text, topics = DATA / "text" / "schools.jsonl.xz", DATA / "topics" / "schools-topics.tsv"
-    return prepared(
-        "schools-build", lambda out: lexmap("build", text, "--topics", topics, "-o", out)
-    )
+    def build(out):
+        lexmap("build", SCHOOLS, "--topics", SCHOOLS_TOPICS, "--language", "en", "-o", out)
+
+    return prepared("schools-build", build)
 
 
 def many_keys():

@@ -203,7 +203,9 @@ def test_every_path_matches_the_hierarchy_whatever_is_known(visit, hierarchy, tm
 
 def test_ticking_shortens_the_path(visit, topic_map, hierarchy, tmp_path, cli):
     hierarchy.save(tmp_path / "hierarchy")
-    page = visit(topic_map, {"key": "Café", "view": "disk"})
+    page = visit(topic_map, {"key": "Café"})
+    page.click("text=What to learn first")
+    assert "view=disk" in page.url
     whole = steps(page)
     known = whole[-2][1]
     page.click(f".steps [aria-label='I know {known}']")

@@ -14,8 +14,8 @@ from lexmap.maps.subject import Subject
 GENERATOR = "lexmap"
 """Near the start of every page and figure, so that ours can be told from the user's files."""
 
-_STYLES = ("frame.css", "controls.css", "stage.css", "panel.css")
-_IMPORT = re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE)
+_STYLES = ("frame.css", "controls.css", "stage.css", "panel.css", "path.css", "lookup.css")
+_IMPORT = re.compile(r'^import [^;]* from "\./(.*)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 

@@ -17,7 +17,7 @@ MARKERS = {"circle": "o", "diamond": "D", "triangle": "^", "square": "s"}
 MOST_CANDIDATES = 600
 """How many keys are tried for a label."""
 
-_CROWD = 400
+_FEW, _CROWD = 60, 400
 _MOST_CAPTIONS = 32
 
 
@@ -76,7 +76,8 @@ def _points(
         dots.set(linewidth=0, zorder=2, rasterized=is_raster)
     if is_sparse:
         lettering.reserve(points, radius - 0.5)
-    size, margin = (7.5 if side > 400 else 6), (1 if is_sparse else 8)
+    size = 6 if side < 400 else 7.5 if len(points) > _FEW else 10
+    margin = 1 if is_sparse else 8
     for number, point in zip(ids[:MOST_CANDIDATES], points, strict=False):
         lettering.write(
             [printable(chart.keys[number])], point, gap=radius + 1, margin=margin, size=size

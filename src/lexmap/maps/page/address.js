@@ -8,12 +8,15 @@ function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const view = fields.get("view");
   const known = fields.getAll("known").map((key) => data.keys.indexOf(key));
-  update({
-    selected: idOf(fields.get("key")),
-    view: views.has(view) ? view : firstView,
-    known: new Set(known.filter((id) => id >= 0)),
-    panel: "explore",
-  }, { fromAddress: true });
+  update(
+    {
+      selected: idOf(fields.get("key")),
+      view: views.has(view) ? view : firstView,
+      known: new Set(known.filter((id) => id >= 0)),
+      panel: "explore",
+    },
+    { fromAddress: true },
+  );
 }
 
 function writeAddress({ fromAddress }) {

@@ -12,8 +12,13 @@ export class Cloud {
     this.ids = Int32Array.from({ length: data.withVectors }, (_, id) => id);
     this.home = { x: 0, y: 0, z: 0, zoom: 1, yaw: 0, pitch: axes === 3 ? 0.25 : 0 };
     this.camera = { ...this.home };
-    this.hint = axes === 3 ? "Drag to turn, and scroll to zoom." : "Related things lie close together. Zoom in for more names.";
-    this.reach = [0, 1].map((axis) => this.ids.reduce((most, id) => Math.max(most, Math.abs(this.at(id, axis))), 0.05));
+    this.hint =
+      axes === 3
+        ? "Drag to turn, and scroll to zoom."
+        : "Related things lie close together. Zoom in for more names.";
+    this.reach = [0, 1].map((axis) =>
+      this.ids.reduce((most, id) => Math.max(most, Math.abs(this.at(id, axis))), 0.05),
+    );
   }
 
   at(id, axis) {
@@ -26,12 +31,17 @@ export class Cloud {
     this.height = height;
     const room = [width / 2 - Math.min(70, width / 12), height / 2 - Math.min(56, height / 9)];
     const fits = room.map((half, axis) => half / (this.axes === 3 ? 1 : this.reach[axis]));
-    this.scales = fits.map((fit) => Math.min(fit, Math.min(...fits) * (this.axes === 3 ? 1 : 1.35)));
+    this.scales = fits.map((fit) =>
+      Math.min(fit, Math.min(...fits) * (this.axes === 3 ? 1 : 1.35)),
+    );
   }
 
   project({ x, y, size }) {
     const { camera, points, axes } = this;
-    const [cosYaw, sinYaw, cosPitch, sinPitch] = [camera.yaw, camera.pitch].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
+    const [cosYaw, sinYaw, cosPitch, sinPitch] = [camera.yaw, camera.pitch].flatMap((angle) => [
+      Math.cos(angle),
+      Math.sin(angle),
+    ]);
     const [scaleX, scaleY] = this.scales;
     for (let id = 0; id < this.ids.length; id++) {
       const dx = (points[id * axes] - camera.x) * camera.zoom;
@@ -68,7 +78,11 @@ export class Cloud {
   aim([id, ...others]) {
     if (id >= this.ids.length) return this.camera;
     const [x, y, z] = [0, 1, 2].map((axis) => this.at(id, axis));
-    const gaps = others.filter((other) => other < this.ids.length).map((other) => Math.hypot(this.at(other, 0) - x, this.at(other, 1) - y, this.at(other, 2) - z));
+    const gaps = others
+      .filter((other) => other < this.ids.length)
+      .map((other) =>
+        Math.hypot(this.at(other, 0) - x, this.at(other, 1) - y, this.at(other, 2) - z),
+      );
     const gap = gaps.sort((a, b) => a - b)[Math.floor(gaps.length * 0.7)] ?? 0;
     const closest = Math.max(1, Math.sqrt(this.ids.length / 25));
     return { ...this.camera, x, y, z, zoom: Math.max(1, Math.min(closest, 0.55 / gap)) };

@@ -4,7 +4,12 @@
 
 export const data = JSON.parse(document.getElementById("data").textContent);
 
-const ARRAY_TYPES = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+const ARRAY_TYPES = {
+  int16: Int16Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 
 /** The numbers of a packed array, row after row. */
 export function unpack(packed) {
@@ -28,12 +33,19 @@ export function idOf(key) {
   return isDrawn(id) ? id : -1;
 }
 
-const neighbours = (data.neighbours ?? []).map((list) => ({ ...list, ids: unpack(list.ids), thousandths: unpack(list.thousandths) }));
+const neighbours = (data.neighbours ?? []).map((list) => ({
+  ...list,
+  ids: unpack(list.ids),
+  thousandths: unpack(list.thousandths),
+}));
 
 /** For each kind of key, the `{id, score}` of those nearest to a key with a vector. */
 export function neighboursOf(id) {
   return neighbours.map(({ kind, k, ids, thousandths }) => {
-    const found = Array.from({ length: k }, (_, rank) => ({ id: ids[id * k + rank], score: thousandths[id * k + rank] / 1000 }));
+    const found = Array.from({ length: k }, (_, rank) => ({
+      id: ids[id * k + rank],
+      score: thousandths[id * k + rank] / 1000,
+    }));
     return { kind, nearest: found.filter((neighbour) => neighbour.id >= 0) };
   });
 }

@@ -1,10 +1,11 @@
 // What is known about the selected key.
 
 import { counts, data, groupOf, hasVector, neighboursOf } from "./data.js";
-import { byId, element, grouped, scoreList, section, swatch, theirText } from "./dom.js";
+import { byId, element, grouped, note, scoreList, section, swatch, theirText } from "./dom.js";
 import { pathSection } from "./path.js";
 import { isInHierarchy, standingOf } from "./plan.js";
-import { follow, select, state } from "./state.js";
+import { follow, select, state, update } from "./state.js";
+import { views } from "./views.js";
 
 function facts(id) {
   const unit = id in data.topics ? "mention" : "use";
@@ -12,25 +13,50 @@ function facts(id) {
     counts[id] > 0 && `${grouped(counts[id])} ${unit}${counts[id] === 1 ? "" : "s"}`,
     isInHierarchy(id) && `depth ${standingOf(id).depth.toFixed(2)}`,
   ];
-  const group = data.groups.length > 1 ? [swatch(groupOf[id]), theirText(data.groups[groupOf[id]].name)] : [];
-  return element("p", { class: "facts note" }, element("span", {}, ...group), figures.filter(Boolean).join(" · "));
+  const group =
+    data.groups.length > 1 ? [swatch(groupOf[id]), theirText(data.groups[groupOf[id]].name)] : [];
+  return element(
+    "p",
+    { class: "facts note" },
+    element("span", {}, ...group),
+    figures.filter(Boolean).join(" · "),
+  );
+}
+
+function links(id, url) {
+  const article = url && element("a", { href: url, target: "_blank", rel: "noopener" });
+  article?.append("Read the article");
+  const toDisk = { class: "link", onclick: () => update({ view: "disk" }) };
+  const canShowPath = state.view !== "disk" && views.get("disk")?.ids.includes(id);
+  const path = canShowPath && element("button", toDisk, "What to learn first");
+  return (article || path) && element("p", { class: "links" }, article, path);
 }
 
 function about(id) {
   const { aliases, lead, url } = data.topics[id] ?? {};
-  const close = element("button", { class: "close", "aria-label": "Clear the selection", onclick: () => select(-1) }, "×");
+  const close = { class: "close", "aria-label": "Clear the selection", onclick: () => select(-1) };
+  const name = element("h2", {}, theirText(data.keys[id]));
   return [
-    element("div", { class: "title" }, element("h2", {}, theirText(data.keys[id])), close),
+    element("div", { class: "title" }, name, element("button", close, "×")),
     facts(id),
     lead && element("p", { id: "lead", dir: "auto", lang: data.language }, lead),
-    aliases && element("p", { class: "note" }, "Also ", theirText(aliases.slice(0, 5).join(", "))),
-    url && element("p", {}, element("a", { href: url, target: "_blank", rel: "noopener" }, "Read the article →")),
+    aliases && note("Also ", theirText(aliases.slice(0, 5).join(", "))),
+    links(id, url),
   ];
 }
 
 function neighbourSections(id) {
   const kinds = hasVector(id) ? neighboursOf(id).filter(({ nearest }) => nearest.length) : [];
-  return kinds.map(({ kind, nearest }, place) => section(`nearest-${kind}`, `Nearest ${kind}`, "cosine", scoreList(nearest, place ? "chips" : "rows")));
+  return kinds.map(({ kind, nearest }, place) => {
+    const list = scoreList(nearest, place ? "chips" : "rows");
+    return section(`nearest-${kind}`, `Nearest ${kind}`, "cosine", list);
+  });
+}
+
+function contents(id) {
+  const [path, nearest] = [isInHierarchy(id) && pathSection(id), neighbourSections(id)];
+  const sections = state.view === "disk" ? [path, ...nearest] : [...nearest, path];
+  return [...about(id), ...sections].filter(Boolean);
 }
 
 export function startDetails() {
@@ -40,13 +66,10 @@ export function startDetails() {
     const id = state.selected;
     const hadFocus = details.contains(document.activeElement);
     details.hidden = id < 0;
-    if (id >= 0) {
-      const path = isInHierarchy(id) && pathSection(id);
-      const sections = state.view === "disk" ? [path, ...neighbourSections(id)] : [...neighbourSections(id), path];
-      details.replaceChildren(...[...about(id), ...sections].filter(Boolean));
-    }
+    if (id >= 0) details.replaceChildren(...contents(id));
     // The button that was pressed is gone, and the keyboard must not lose its place.
-    if (hadFocus) (id < 0 ? byId("stage") : byId("path") && id === shown ? byId("path") : details).focus({ preventScroll: true });
+    const nextFocus = id < 0 ? byId("stage") : (id === shown && byId("path")) || details;
+    if (hadFocus) nextFocus.focus({ preventScroll: true });
     if (id !== shown) byId("explore").scrollTop = 0;
     shown = id;
   });

@@ -22,7 +22,12 @@ function within([x, y], radius) {
 export class Disk {
   constructor() {
     this.ids = unpack(data.disk.ids);
-    this.points = new Map(Array.from(this.ids, (id, place) => [id, unpack(data.disk.points).subarray(2 * place, 2 * place + 2)]));
+    this.points = new Map(
+      Array.from(this.ids, (id, place) => [
+        id,
+        unpack(data.disk.points).subarray(2 * place, 2 * place + 2),
+      ]),
+    );
     this.home = { x: 0, y: 0, zoom: 1 };
     this.camera = { ...this.home };
     this.hint = "Basic topics lie in the middle. Choose one to see its path, or drag it inwards.";
@@ -34,7 +39,9 @@ export class Disk {
   }
 
   get radius() {
-    return (Math.min(this.width, this.height) / 2 - Math.min(22, this.width / 50)) * this.camera.zoom;
+    return (
+      (Math.min(this.width, this.height) / 2 - Math.min(22, this.width / 50)) * this.camera.zoom
+    );
   }
 
   toScreen([x, y]) {
@@ -60,7 +67,10 @@ export class Disk {
     const [qx, qy] = within(this.fromScreen(to), 0.97);
     const [dx, dy, cx, cy] = [wx - qx, wy - qy, qx * wx - qy * wy, qx * wy + qy * wx];
     const room = 1 - cx * cx - cy * cy;
-    [camera.x, camera.y] = within([(dx + cx * dx + cy * dy) / room, (dy + cy * dx - cx * dy) / room], 0.985);
+    [camera.x, camera.y] = within(
+      [(dx + cx * dx + cy * dy) / room, (dy + cy * dx - cx * dy) / room],
+      0.985,
+    );
   }
 
   zoom(factor, pointer) {
@@ -126,7 +136,9 @@ export class Disk {
   ring(radius) {
     // A circle stays a circle, and the diameter through the camera's point stays a diameter.
     const angle = Math.atan2(this.camera.y, this.camera.x);
-    const [[ax, ay], [bx, by]] = [radius, -radius].map((r) => this.toScreen(moved([r * Math.cos(angle), r * Math.sin(angle)], this.camera)));
+    const [[ax, ay], [bx, by]] = [radius, -radius].map((r) =>
+      this.toScreen(moved([r * Math.cos(angle), r * Math.sin(angle)], this.camera)),
+    );
     return [(ax + bx) / 2, (ay + by) / 2, Math.hypot(ax - bx, ay - by) / 2];
   }
 

@@ -20,16 +20,22 @@ export function element(tag, attributes = {}, ...children) {
 export const note = (...children) => element("p", { class: "note" }, ...children);
 
 /** Text in the corpus's language and direction. */
-export const theirText = (text, className = "name") => element("bdi", { class: className, lang: data.language }, text);
+export const theirText = (text, className = "name") =>
+  element("bdi", { class: className, lang: data.language }, text);
 
-export const cssColour = (group) => `light-dark(${data.groups[group].light}, ${data.groups[group].dark})`;
+export const cssColour = (group) =>
+  `light-dark(${data.groups[group].light}, ${data.groups[group].dark})`;
 
 export function swatch(group) {
   if (group < 0) return element("span", { class: "swatch" });
-  return element("span", { class: `swatch ${data.groups[group].shape}`, style: `--colour: ${cssColour(group)}` });
+  return element("span", {
+    class: `swatch ${data.groups[group].shape}`,
+    style: `--colour: ${cssColour(group)}`,
+  });
 }
 
-export const bar = (share) => element("span", { class: "bar", style: `--share: ${100 * Math.max(share, 0)}%` });
+export const bar = (share) =>
+  element("span", { class: "bar", style: `--share: ${100 * Math.max(share, 0)}%` });
 
 /** A key's name, which selects it if it is on the map. */
 export function keyRow(id, ...after) {
@@ -39,12 +45,19 @@ export function keyRow(id, ...after) {
 }
 
 export function scoreList(scored, className = "rows") {
-  const rows = scored.map(({ id, score }) => keyRow(id, bar(score), element("span", { class: "number" }, score.toFixed(3))));
+  const rows = scored.map(({ id, score }) =>
+    keyRow(id, bar(score), element("span", { class: "number" }, score.toFixed(3))),
+  );
   return element("ol", { class: className }, ...rows.map((row) => element("li", {}, row)));
 }
 
 export function section(id, title, aside, ...children) {
-  const heading = element("h3", {}, element("span", {}, title), aside && element("span", {}, aside));
+  const heading = element(
+    "h3",
+    {},
+    element("span", {}, title),
+    aside && element("span", {}, aside),
+  );
   return element("section", { id, tabindex: -1 }, heading, ...children);
 }
 
@@ -52,6 +65,7 @@ export function section(id, title, aside, ...children) {
 export function choices(container, name, choose) {
   for (const button of container.children) button.onclick = () => choose(button.dataset[name]);
   return (value) => {
-    for (const button of container.children) button.setAttribute("aria-pressed", button.dataset[name] === value);
+    for (const button of container.children)
+      button.setAttribute("aria-pressed", button.dataset[name] === value);
   };
 }

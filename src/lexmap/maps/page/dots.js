@@ -5,9 +5,23 @@ import { data, groupOf } from "./data.js";
 // Past this many points, writing pixels is far quicker than drawing shapes.
 const MOST_SHAPES = 12000;
 const CORNERS = {
-  diamond: [[0, -1.3], [1.3, 0], [0, 1.3], [-1.3, 0]],
-  triangle: [[0, -1.35], [1.25, 0.85], [-1.25, 0.85]],
-  square: [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
+  diamond: [
+    [0, -1.3],
+    [1.3, 0],
+    [0, 1.3],
+    [-1.3, 0],
+  ],
+  triangle: [
+    [0, -1.35],
+    [1.25, 0.85],
+    [-1.25, 0.85],
+  ],
+  square: [
+    [-0.9, -0.9],
+    [0.9, -0.9],
+    [0.9, 0.9],
+    [-0.9, 0.9],
+  ],
 };
 const pixelSheet = document.createElement("canvas");
 
@@ -41,10 +55,13 @@ function paintPixels(context, { screen, visible, colours, width, height }, opaci
   Object.assign(pixelSheet, { width, height });
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
-  const inks = new Uint32Array(Uint8Array.from(colours.flatMap((colour) => [...channelsOf(colour), 255])).buffer);
+  const inks = new Uint32Array(
+    Uint8Array.from(colours.flatMap((colour) => [...channelsOf(colour), 255])).buffer,
+  );
   for (let place = visible.length - 1; place >= 0; place--) {
     const id = visible[place];
-    const at = Math.min(screen.y[id] | 0, height - 2) * width + Math.min(screen.x[id] | 0, width - 2);
+    const at =
+      Math.min(screen.y[id] | 0, height - 2) * width + Math.min(screen.x[id] | 0, width - 2);
     pixels[at] = pixels[at + 1] = pixels[at + width] = pixels[at + width + 1] = inks[groupOf[id]];
   }
   pixelSheet.getContext("2d").putImageData(image, 0, 0);
@@ -70,7 +87,11 @@ export function paintDots(context, scene) {
   context.globalAlpha = 1;
   for (const id of focus.ids.toReversed()) {
     const radius = id === focus.chosen ? 7 : Math.max(5, radiusOf(scene, id));
-    const layers = [[scene.ink, radius + 3.5], [scene.paper, radius + 1.75], [scene.colours[groupOf[id]], radius]];
+    const layers = [
+      [scene.ink, radius + 3.5],
+      [scene.paper, radius + 1.75],
+      [scene.colours[groupOf[id]], radius],
+    ];
     for (const [colour, size] of layers.slice(id === focus.chosen ? 0 : 1)) {
       context.fillStyle = colour;
       fillMark(context, scene, id, size);

@@ -7,7 +7,13 @@ import { state } from "./state.js";
 /** `{ids, chosen, links, steps}`: `chosen` is the selection, and `steps` numbers a path's topics. */
 export function currentFocus() {
   const chosen = state.panel === "explore" ? state.selected : -1;
-  if (chosen < 0) return { chosen, ids: state.panel === "lookup" ? [...new Set(state.lookedUp)] : [], links: [], steps: new Map() };
+  if (chosen < 0)
+    return {
+      chosen,
+      ids: state.panel === "lookup" ? [...new Set(state.lookedUp)] : [],
+      links: [],
+      steps: new Map(),
+    };
   if (state.view === "disk") {
     const plan = planFor(chosen, state.known).filter((step) => isDrawn(step.id));
     const earlier = plan.filter((step) => step.reason);

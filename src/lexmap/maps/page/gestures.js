@@ -8,7 +8,12 @@ import { select } from "./state.js";
 
 const CLICK_SLACK = 5;
 const ZOOM_STEP = 1.6;
-const ARROW_STEPS = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
+const ARROW_STEPS = {
+  ArrowLeft: [40, 0],
+  ArrowRight: [-40, 0],
+  ArrowUp: [0, 40],
+  ArrowDown: [0, -40],
+};
 const stage = byId("stage");
 const tooltip = byId("tooltip");
 
@@ -50,7 +55,10 @@ function hover(event) {
   tooltip.hidden = id < 0;
   stage.classList.toggle("pointing", id >= 0);
   if (id < 0) return;
-  tooltip.replaceChildren(theirText(data.keys[id]), theirText(data.groups[groupOf[id]].name, "note"));
+  tooltip.replaceChildren(
+    theirText(data.keys[id]),
+    theirText(data.groups[groupOf[id]].name, "note"),
+  );
   const [x, y] = pointerOf(event);
   const left = Math.min(x + 14, scene.width - tooltip.offsetWidth - 4);
   const top = y + 18 + tooltip.offsetHeight < scene.height ? y + 18 : y - 10 - tooltip.offsetHeight;
@@ -64,7 +72,8 @@ function onPointerMove(event) {
   const other = [...pointers.values()].find((place) => place !== from);
   pointers.set(event.pointerId, to);
   travelled += gapBetween(from, to);
-  if (other) steer((view) => view.zoom(gapBetween(to, other) / gapBetween(from, other) || 1, other));
+  if (other)
+    steer((view) => view.zoom(gapBetween(to, other) / gapBetween(from, other) || 1, other));
   else if (travelled > CLICK_SLACK) steer((view) => view.drag(from, to));
 }
 
@@ -96,13 +105,19 @@ export function startGestures() {
     select(keyUnder(event), { stay: true });
   });
   stage.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
-  stage.addEventListener("pointerleave", () => { tooltip.hidden = true; });
-  stage.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    // A touchpad's pinch arrives as small steps with the control key down.
-    const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
-    steer((view) => view.zoom(Math.exp(-0.002 * pixels), pointerOf(event)));
-  }, { passive: false });
+  stage.addEventListener("pointerleave", () => {
+    tooltip.hidden = true;
+  });
+  stage.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      // A touchpad's pinch arrives as small steps with the control key down.
+      const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
+      steer((view) => view.zoom(Math.exp(-0.002 * pixels), pointerOf(event)));
+    },
+    { passive: false },
+  );
   stage.addEventListener("keydown", onKey);
   byId("zoom-in").onclick = () => steer((view) => view.zoom(ZOOM_STEP, stageMiddle()));
   byId("zoom-out").onclick = () => steer((view) => view.zoom(1 / ZOOM_STEP, stageMiddle()));

@@ -13,7 +13,8 @@ function soften(cells, lines, lineStride, length, stride, keep) {
     let at = (line >> 2) * lineStride + (line & 3);
     for (const step of [stride, -stride]) {
       let average = 0;
-      for (let i = 0; i < length; i++, at += step) cells[at] = average = cells[at] + keep * (average - cells[at]);
+      for (let i = 0; i < length; i++, at += step)
+        cells[at] = average = cells[at] + keep * (average - cells[at]);
       at -= step;
     }
   }
@@ -26,7 +27,8 @@ export function paintHaze(canvas, { screen, visible, colours, width, height, are
   const points = visible.subarray(0, MOST_POINTS);
   for (const id of points) {
     const at = 4 * (Math.floor(screen.y[id] / CELL) * columns + Math.floor(screen.x[id] / CELL));
-    for (let channel = 0; channel < 3; channel++) cells[at + channel] += channels[groupOf[id]][channel];
+    for (let channel = 0; channel < 3; channel++)
+      cells[at + channel] += channels[groupOf[id]][channel];
     cells[at + 3] += 1;
   }
   const spacing = Math.min(Math.sqrt(area / points.length), 90) / CELL;
@@ -38,8 +40,9 @@ export function paintHaze(canvas, { screen, visible, colours, width, height, are
   const image = new ImageData(columns, rows);
   for (let at = 0; at < cells.length; at += 4) {
     const density = cells[at + 3] * spacing ** 2;
-    for (let channel = 0; channel < 3; channel++) image.data[at + channel] = cells[at + channel] / cells[at + 3];
-    image.data[at + 3] = (isFocused ? 30 : 62) * density / (density + 1.6);
+    for (let channel = 0; channel < 3; channel++)
+      image.data[at + channel] = cells[at + channel] / cells[at + 3];
+    image.data[at + 3] = ((isFocused ? 30 : 62) * density) / (density + 1.6);
   }
   Object.assign(canvas, { width: columns, height: rows });
   canvas.getContext("2d").putImageData(image, 0, 0);

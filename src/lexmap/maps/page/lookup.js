@@ -15,7 +15,11 @@ const QUESTIONS = {
   },
   analogy: {
     help: "A is to B as C is to what?",
-    terms: [{ lead: "", sign: -1 }, { lead: "is to", sign: 1 }, { lead: "as", sign: 1 }],
+    terms: [
+      { lead: "", sign: -1 },
+      { lead: "is to", sign: 1 },
+      { lead: "as", sign: 1 },
+    ],
   },
   sum: {
     help: "Add meanings together, or press a sign to take one away.",
@@ -26,7 +30,9 @@ let question = "similarity";
 
 function signButton(term) {
   const button = element("button", { title: "Add or subtract" });
-  const show = () => { button.textContent = term.sign > 0 ? "+" : "−"; };
+  const show = () => {
+    button.textContent = term.sign > 0 ? "+" : "−";
+  };
   button.onclick = () => {
     term.sign *= -1;
     show();
@@ -38,7 +44,11 @@ function signButton(term) {
 
 function termField(term, place) {
   const letter = String.fromCharCode(65 + place);
-  const input = element("input", { value: term.text ?? "", placeholder: letter, "aria-label": `Key ${letter}` });
+  const input = element("input", {
+    value: term.text ?? "",
+    placeholder: letter,
+    "aria-label": `Key ${letter}`,
+  });
   const lead = "lead" in term ? element("span", {}, term.lead) : signButton(term);
   const field = element("div", { class: "term" }, lead, element("div", { class: "picker" }, input));
   const read = () => {
@@ -77,7 +87,13 @@ function answerTo(given) {
   const [a, b] = given.map((term) => term.id);
   if (question === "similarity") {
     const score = cosine(a, b);
-    const names = note("The cosine of ", theirText(data.keys[a]), " and ", theirText(data.keys[b]), ".");
+    const names = note(
+      "The cosine of ",
+      theirText(data.keys[a]),
+      " and ",
+      theirText(data.keys[b]),
+      ".",
+    );
     return { shown: [element("p", { id: "cosine" }, score.toFixed(3)), bar(score), names] };
   }
   const nearest = nearestToSum(given);
@@ -91,7 +107,10 @@ function showAnswer() {
   const given = typed.map((term) => ({ ...term, id: resolveKey(term.text) }));
   const { shown, marked = [] } = answerTo(given);
   byId("answer").replaceChildren(...shown);
-  update({ lookedUp: [...given, ...marked].map((one) => one.id).filter((id) => id >= 0) }, { stay: true });
+  update(
+    { lookedUp: [...given, ...marked].map((one) => one.id).filter((id) => id >= 0) },
+    { stay: true },
+  );
 }
 
 export function startLookup() {

@@ -17,7 +17,9 @@ function startTheme() {
   system.onchange = () => update({ dark: system.matches });
   byId("theme").onclick = () => update({ dark: !state.dark });
   update({ dark: system.matches });
-  follow(["dark"], () => { document.documentElement.style.colorScheme = state.dark ? "dark" : "light"; });
+  follow(["dark"], () => {
+    document.documentElement.style.colorScheme = state.dark ? "dark" : "light";
+  });
 }
 
 function startSwitches() {
@@ -27,7 +29,9 @@ function startSwitches() {
   const pressView = choices(byId("views"), "view", (view) => update({ view }));
   const pressPanel = choices(byId("panels"), "panel", (panel) => update({ panel }, { stay: true }));
   follow(["selected"], (how) => {
-    const view = [state.view, ...views.keys()].find((name) => views.get(name).ids.includes(state.selected));
+    const view = [state.view, ...views.keys()].find((name) =>
+      views.get(name).ids.includes(state.selected),
+    );
     if (view && view !== state.view) update({ view }, how);
   });
   follow(["view", "panel"], () => {

@@ -9,7 +9,15 @@ let pickers = 0;
 /** Suggests the keys with ids below `end`, and calls `pick` with the one that is chosen. */
 export function attachPicker(input, end, pick) {
   const list = element("ul", { id: `suggestions-${pickers++}`, role: "listbox", hidden: "" });
-  const attributes = { role: "combobox", "aria-controls": list.id, "aria-autocomplete": "list", autocomplete: "off", autocapitalize: "off", spellcheck: "false", dir: "auto" };
+  const attributes = {
+    role: "combobox",
+    "aria-controls": list.id,
+    "aria-autocomplete": "list",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    dir: "auto",
+  };
   for (const [name, value] of Object.entries(attributes)) input.setAttribute(name, value);
   input.after(list);
   let matches = [];
@@ -26,12 +34,27 @@ export function attachPicker(input, end, pick) {
   }
 
   function option({ id, alias }, place) {
-    const state = { id: `${list.id}-${place}`, role: "option", "aria-selected": `${place === active}`, onclick: () => choose(id) };
-    return element("li", state, swatch(groupOf[id]), theirText(data.keys[id]), alias && theirText(alias, "note"));
+    const state = {
+      id: `${list.id}-${place}`,
+      role: "option",
+      "aria-selected": `${place === active}`,
+      onclick: () => choose(id),
+    };
+    return element(
+      "li",
+      state,
+      swatch(groupOf[id]),
+      theirText(data.keys[id]),
+      alias && theirText(alias, "note"),
+    );
   }
 
   function showMatches() {
-    list.replaceChildren(...(matches.length ? matches.map(option) : [element("li", { class: "note" }, "Nothing on this map has that name.")]));
+    list.replaceChildren(
+      ...(matches.length
+        ? matches.map(option)
+        : [element("li", { class: "note" }, "Nothing on this map has that name.")]),
+    );
     input.setAttribute("aria-activedescendant", `${list.id}-${active}`);
     open(input.value.trim() !== "");
   }

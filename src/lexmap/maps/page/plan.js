@@ -42,8 +42,10 @@ function walk(goal, known) {
     for (const link of linksOf(topic)) {
       const { prerequisite, confidence } = link;
       const guesses = fewestGuesses.get(topic) + (confidence < 1);
-      if (guesses > hierarchy.guessesInARow || known.has(prerequisite) || prerequisite === goal) continue;
-      if (confidence > (reasons.get(prerequisite)?.confidence ?? -1)) reasons.set(prerequisite, link);
+      if (guesses > hierarchy.guessesInARow || known.has(prerequisite) || prerequisite === goal)
+        continue;
+      if (confidence > (reasons.get(prerequisite)?.confidence ?? -1))
+        reasons.set(prerequisite, link);
       if (guesses < (fewestGuesses.get(prerequisite) ?? Infinity)) {
         fewestGuesses.set(prerequisite, guesses);
         waiting.push(prerequisite);

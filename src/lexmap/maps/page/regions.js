@@ -14,10 +14,14 @@ export function findRegions(cloud) {
     const sample = samples[groupOf[id]];
     if (sample && sample.length <= (SAMPLE * id) / cloud.ids.length) sample.push(id);
   }
-  const isNear = (a, b) => Math.hypot(cloud.at(a, 0) - cloud.at(b, 0), cloud.at(a, 1) - cloud.at(b, 1)) < 0.22;
+  const isNear = (a, b) =>
+    Math.hypot(cloud.at(a, 0) - cloud.at(b, 0), cloud.at(a, 1) - cloud.at(b, 1)) < 0.22;
   return samples.flatMap((sample, group) => {
     const crowds = sample.map((id) => sample.filter((other) => isNear(id, other)));
-    const ids = crowds.reduce((largest, crowd) => (crowd.length > largest.length ? crowd : largest), []);
+    const ids = crowds.reduce(
+      (largest, crowd) => (crowd.length > largest.length ? crowd : largest),
+      [],
+    );
     return ids.length >= Math.max(5, sample.length / 5) ? [{ group, ids }] : [];
   });
 }

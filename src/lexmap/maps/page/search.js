@@ -4,7 +4,11 @@ import { data } from "./data.js";
 
 const lowered = (text) => text.normalize("NFC").toLowerCase().replaceAll("_", " ");
 /** Without case, accents or vowel points. Marks that are letters in their own right stay. */
-const folded = (text) => lowered(text).normalize("NFKD").replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "").normalize("NFC");
+const folded = (text) =>
+  lowered(text)
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "")
+    .normalize("NFC");
 
 // Every name and alias, and the id that it stands for.
 const spellings = data.keys.slice(0, data.drawn);
@@ -15,7 +19,9 @@ for (const [id, topic] of Object.entries(data.topics)) {
     owners.push(Number(id));
   }
 }
-const foldedSpellings = folded(spellings.map((text) => text.replaceAll("\0", " ")).join("\0")).split("\0");
+const foldedSpellings = folded(
+  spellings.map((text) => text.replaceAll("\0", " ")).join("\0"),
+).split("\0");
 
 /** The best `{id, alias}` with ids below `end`: whole names, then beginnings, then parts. */
 export function findKeys(text, end, limit = 8) {
@@ -32,7 +38,8 @@ export function findKeys(text, end, limit = 8) {
   }
   const found = new Map();
   for (const i of tiers.flat()) {
-    if (!found.has(owners[i])) found.set(owners[i], { id: owners[i], alias: i < data.drawn ? "" : spellings[i] });
+    if (!found.has(owners[i]))
+      found.set(owners[i], { id: owners[i], alias: i < data.drawn ? "" : spellings[i] });
   }
   return [...found.values()].slice(0, limit);
 }
@@ -42,6 +49,8 @@ export function resolveKey(text) {
   const exact = data.keys.indexOf(text.trim());
   if (exact >= 0 && exact < data.withVectors) return exact;
   const wanted = lowered(text.trim());
-  const named = findKeys(text, data.withVectors).filter(({ id, alias }) => lowered(alias || data.keys[id]) === wanted);
+  const named = findKeys(text, data.withVectors).filter(
+    ({ id, alias }) => lowered(alias || data.keys[id]) === wanted,
+  );
   return (named.find(({ id }) => data.keys[id] === wanted) ?? named[0])?.id ?? -1;
 }

@@ -17,7 +17,13 @@ const allRegions = views.has("2d") ? findRegions(views.get("2d")) : [];
 const inSight = new Int32Array(data.drawn);
 
 /** All that the last frame was drawn from. A point that is not drawn has NaN for its `screen.x`. */
-export const scene = { screen: { x: new Float32Array(data.drawn), y: new Float32Array(data.drawn), size: new Float32Array(data.drawn) } };
+export const scene = {
+  screen: {
+    x: new Float32Array(data.drawn),
+    y: new Float32Array(data.drawn),
+    size: new Float32Array(data.drawn),
+  },
+};
 
 let frameRequest = 0;
 /** A camera move, and a slide from where the points were in the previous view. */
@@ -28,7 +34,9 @@ let spunAt = null;
 let labelledZoom = null;
 
 function progress(motion, now) {
-  const share = prefersStill.matches ? 1 : Math.max(0, Math.min(1, (now - motion.began) / FLIGHT_MS));
+  const share = prefersStill.matches
+    ? 1
+    : Math.max(0, Math.min(1, (now - motion.began) / FLIGHT_MS));
   return share * share * (3 - 2 * share);
 }
 
@@ -38,7 +46,8 @@ function moveCamera(now) {
     const share = progress(flight, now);
     const { from, to } = flight;
     // Widths of view are blended rather than zooms, so that the target never leaves the screen.
-    for (const name of Object.keys(to)) if (to[name] !== from[name]) camera[name] = from[name] + share * (to[name] - from[name]);
+    for (const name of Object.keys(to))
+      if (to[name] !== from[name]) camera[name] = from[name] + share * (to[name] - from[name]);
     camera.zoom = 1 / (1 / from.zoom + share * (1 / to.zoom - 1 / from.zoom));
     if (share === 1) flight = null;
   }
@@ -62,7 +71,8 @@ function placePoints(now) {
       screen.x[id] += rest * (morph.x[id] - screen.x[id]);
       screen.y[id] += rest * (morph.y[id] - screen.y[id]);
     }
-    if (screen.x[id] >= 0 && screen.x[id] < width && screen.y[id] >= 0 && screen.y[id] < height) inSight[count++] = id;
+    if (screen.x[id] >= 0 && screen.x[id] < width && screen.y[id] >= 0 && screen.y[id] < height)
+      inSight[count++] = id;
   }
   scene.visible = inSight.subarray(0, count);
 }
@@ -79,7 +89,10 @@ function drawFrame(now) {
   paintDots(context, scene);
   byId("haze").hidden = state.view === "disk";
   if (state.view !== "disk") paintHaze(byId("haze"), scene);
-  scene.regions = state.view === "2d" && view.camera.zoom < 2.2 && !scene.isFocused ? allRegions.slice(0, scene.area / 25000) : [];
+  scene.regions =
+    state.view === "2d" && view.camera.zoom < 2.2 && !scene.isFocused
+      ? allRegions.slice(0, scene.area / 25000)
+      : [];
   showLabels(scene, labelledZoom === view.camera.zoom);
   labelledZoom = flight || morph ? null : view.camera.zoom;
   if (flight || morph || spunAt !== null) redraw();
@@ -102,9 +115,17 @@ export function stopMoving() {
 function measureStage() {
   const { clientWidth: width, clientHeight: height } = byId("stage");
   const floating = ["views", "tools", "hint"].map(byId).filter((node) => node.offsetWidth);
-  const covered = floating.map((node) => ({ x: node.offsetLeft, y: node.offsetTop, width: node.offsetWidth, height: node.offsetHeight }));
+  const covered = floating.map((node) => ({
+    x: node.offsetLeft,
+    y: node.offsetTop,
+    width: node.offsetWidth,
+    height: node.offsetHeight,
+  }));
   Object.assign(scene, { width, height, covered, area: width * height });
-  Object.assign(byId("dots"), { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  Object.assign(byId("dots"), {
+    width: width * devicePixelRatio,
+    height: height * devicePixelRatio,
+  });
   byId("dots").getContext("2d").scale(devicePixelRatio, devicePixelRatio);
   for (const view of views.values()) view.resize(width, height);
   labelledZoom = null;
@@ -112,7 +133,8 @@ function measureStage() {
 }
 
 function changeView(view) {
-  if (scene.visible) morph = { x: scene.screen.x.slice(), y: scene.screen.y.slice(), began: performance.now() };
+  if (scene.visible)
+    morph = { x: scene.screen.x.slice(), y: scene.screen.y.slice(), began: performance.now() };
   flight = null;
   spunAt = state.view === "3d" && !prefersStill.matches ? performance.now() : null;
   scene.view = view;
@@ -124,7 +146,11 @@ export function startStage() {
   byId("labels").lang = data.language;
   follow(["dark"], () => {
     const { color, backgroundColor } = getComputedStyle(byId("stage"));
-    Object.assign(scene, { ink: color, paper: backgroundColor, colours: data.groups.map((group) => (state.dark ? group.dark : group.light)) });
+    Object.assign(scene, {
+      ink: color,
+      paper: backgroundColor,
+      colours: data.groups.map((group) => (state.dark ? group.dark : group.light)),
+    });
     redraw();
   });
   follow(["view", "selected", "known", "panel", "groups", "lookedUp"], ({ stay }) => {

@@ -20,7 +20,10 @@ export const cosine = (a, b) => dotWith(vectorOf(a), b) / UNIT;
 /** The `{id, score}` nearest to a sum of `{id, sign}`, without the terms. None if they cancel out. */
 export function nearestToSum(terms, k = 10) {
   const query = new Float64Array(data.dim);
-  for (const { id, sign } of terms) vectorOf(id).forEach((value, i) => { query[i] += sign * value; });
+  for (const { id, sign } of terms)
+    vectorOf(id).forEach((value, i) => {
+      query[i] += sign * value;
+    });
   const length = Math.hypot(...query);
   const given = new Set(terms.map((term) => term.id));
   const best = [];

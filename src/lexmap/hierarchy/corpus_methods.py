@@ -18,7 +18,7 @@ from lexmap.hierarchy.labels import Labels, labelled_confidence, read_labels
 from lexmap.hierarchy.links import GIVEN, REJECTED, SUGGESTIONS, SUREST_GUESS, make_links, ranks_of
 from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.hierarchy.sample import Sample
-from lexmap.hierarchy.signals import Signals, standard
+from lexmap.hierarchy.signals import Signals
 from lexmap.model.model import Model
 
 _DEPTHS = (0.3, 4.0)
@@ -43,7 +43,7 @@ def from_signals(corpus: Corpus, model: Model | None, options: HierarchyOptions)
         view, sounds_basic = ranking.ask_encoder(model, sample.topics)
         used, sources, basicness = [*used, "encoder"], [*sources, [view]], basicness + sounds_basic
     demand = np.log1p(labels.confirmed.sum(axis=0))
-    pool = ranking.gather(sources, standard(basicness) + demand)
+    pool = ranking.gather(sources, demand)
     basicness = ranking.with_company(pool, basicness)
     del views, sources
     if labels.confirmed.nnz or labels.rejected.nnz:
@@ -122,16 +122,20 @@ def _count_pairs(sample: Sample, options: HierarchyOptions) -> sparse.csr_array:
 def _links(
     candidates: np.ndarray, confidence: np.ndarray, order: np.ndarray, labels: Labels
 ) -> np.ndarray:
-    """The labels, and each topic's best other guesses among the topics that come before it."""
+    """The labels, and those of each topic's best other guesses that come before it.
+
+    A basic topic has few of those or none, and is not given poor ones to make up the number.
+    """
     size, width = candidates.shape
-    earlier = confidence * (order[candidates] < order[:, None])
-    guesses = make_graph(size, np.arange(size).repeat(width), candidates.ravel(), earlier.ravel())
+    guesses = make_graph(
+        size, np.arange(size).repeat(width), candidates.ravel(), confidence.ravel()
+    )
     guesses -= guesses * (labels.confirmed + labels.rejected)
     best = heaviest(guesses, SUGGESTIONS).tocoo()
     return np.concatenate(
         [
             make_links(*labels.confirmed.nonzero(), GIVEN),
-            make_links(*best.coords, best.data),
+            make_links(*best.coords, best.data)[order[best.col] < order[best.row]],
             make_links(*labels.rejected.nonzero(), REJECTED),
         ]
     )

@@ -26,6 +26,8 @@ CHOSEN_GUESSES = 3
 """How many of those a study plan follows."""
 GUESSES_IN_A_ROW = 2
 """A longer chain of guesses is nearly always wrong somewhere, so a plan stops here."""
+_SHARE_OF_SUREST = 0.4
+"""A guess that is less sure than this share of the topic's surest link is not worth a step."""
 
 
 def make_links(
@@ -45,8 +47,7 @@ def choose(links: np.ndarray) -> np.ndarray:
     """Those of one topic's sorted links that a plan follows."""
     confidence = links["confidence"]
     given = np.count_nonzero(confidence == GIVEN)
-    # Beside what a teacher has confirmed, only a guess that is probably right is worth a step.
-    likely = np.count_nonzero(confidence > (0.5 if given else REJECTED))
+    likely = np.count_nonzero(confidence > confidence.max(initial=REJECTED) * _SHARE_OF_SUREST)
     return links[: min(likely, given + CHOSEN_GUESSES)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, softmax
+from scipy.special import log_ndtr, ndtri, softmax
 
 from lexmap import progress
 from lexmap.hierarchy.links import SUGGESTIONS
@@ -34,13 +34,13 @@ def ask_encoder(model: Model, topics: Sequence[Topic]) -> tuple[View, np.ndarray
     return cosines(vectors[2:], is_centred=True), standard(vectors[2:] @ (vectors[0] - vectors[1]))
 
 
-def gather(sources: Sequence[Sequence[View]], promise: np.ndarray) -> Pool:
+def gather(sources: Sequence[Sequence[View]], demand: np.ndarray) -> Pool:
     """Each source, such as the corpus, has one vote, which its views share.
 
     Signals are standardised again among the candidates, so that their scale does not grow with
-    the number of unrelated topics. `promise` helps a topic into every pool.
+    the number of unrelated topics. `demand` helps a topic into every pool.
     """
-    size = len(promise)
+    size = len(demand)
     width, step = min(POOL, size - 1), max(_CELLS_AT_ONCE // size, 1)
     pool = Pool(np.empty((size, width), np.int32), np.empty((size, width), np.float32))
     with progress.track("relating", size, "topics") as task:
@@ -51,7 +51,7 @@ def gather(sources: Sequence[Sequence[View]], promise: np.ndarray) -> Pool:
             for views in seen:
                 for values in views:
                     values[itself] = 0
-            rough = _vote(seen) + promise.astype(np.float32)
+            rough = _vote(seen) + demand.astype(np.float32)
             rough[itself] = -np.inf
             best = pool.candidates[rows] = np.argpartition(rough, -width, axis=1)[:, -width:]
             pooled = [[np.take_along_axis(values, best, 1) for values in views] for views in seen]
@@ -70,7 +70,9 @@ def terms(pool: Pool, basicness: np.ndarray) -> list[np.ndarray]:
     """A prerequisite is related, is basic, and is probably more basic than the topic."""
     theirs = basicness[pool.candidates].astype(np.float32)
     is_earlier = log_ndtr(theirs - basicness[:, None].astype(np.float32))
-    return [pool.relatedness, standard(theirs), is_earlier]
+    # By rank, or what an encyclopedia names everywhere would outweigh any relatedness.
+    ranks = theirs.argsort(axis=1).argsort(axis=1).astype(np.float32)
+    return [pool.relatedness, ndtri((ranks + 0.5) / theirs.shape[1]), is_earlier]
 
 
 def unlabelled_confidence(pool: Pool, basicness: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from lexmap import LexmapError
-from lexmap.workers import ordered_map, stop_if_abandoned
+from lexmap.workers import in_background, ordered_map, stop_if_abandoned
 
 
 def mapped(function, items, **keywords):
@@ -48,6 +48,14 @@ def test_an_error_arrives_as_it_was_raised():
         mapped(refuse, range(3))
 
 
+def test_background_work_keeps_its_order_and_its_errors():
+    done = []
+    with pytest.raises(ZeroDivisionError), in_background(lambda n: done.append(6 // n)) as start:
+        for number in (3, 2, 1, 0):
+            start(number)
+    assert done == [2, 3, 6]
+
+
 def test_a_dead_worker_is_one_line():
     with pytest.raises(LexmapError, match="a worker process died"):
         mapped(lambda _: os._exit(1), range(3))
@@ -71,7 +79,7 @@ def test_a_script_needs_no_guard_and_its_workers_end_with_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import multiprocessing, os, time\n"
-        "from lexmap.workers import ordered_map\n"
+        "from lexmap.workers import in_background, ordered_map\n"
         "multiprocessing.set_start_method('spawn')\n"
         "with ordered_map(lambda n: time.sleep(n) or os.getpid(), [0, 99, 99], workers=2) as r:\n"
         "    print(next(r), flush=True)\n"

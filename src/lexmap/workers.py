@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -60,6 +60,22 @@ def ordered_map(
     if patience:
         return closing(_here_at_first(function, waiting, workers, patience))
     return _in_processes(function, waiting, workers)
+
+
+@contextmanager
+def in_background(function: Callable[[Item], None]) -> Iterator[Callable[[Item], None]]:
+    """A function that returns at once, and runs in another thread while the next item is made."""
+    running: list[Future[None]] = []
+
+    def start(item: Item) -> None:
+        if running:
+            running.pop().result()
+        running.append(pool.submit(function, item))
+
+    with ThreadPoolExecutor(1) as pool:
+        yield start
+        for last in running:
+            last.result()
 
 
 def stop_if_abandoned() -> None:

@@ -69,6 +69,12 @@ def test_a_long_line_keeps_every_token():
     assert corpus.lexicon.counts.tolist() == [10_000, 50, 50]
 
 
+@pytest.mark.parametrize("unit", ["a", "a.", "a'", "a. ", "\u0301\u0323", "中", "ก", "\xad"])
+def test_a_word_without_end_is_kept(unit):
+    text = "x" + unit * 100_000 + "x"
+    assert build_corpus(texts=[text], language="en", stem=True, document="line").text(0) == text
+
+
 def test_description(cli, tmp_path):
     build_corpus(texts=TEXTS, stopwords="en", language="English", out=tmp_path / "corpus")
     found = cli("info", tmp_path / "corpus", "--json").json

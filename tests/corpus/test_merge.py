@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from lexmap import LexmapError, build_corpus
 from lexmap.corpus import exports
+from lexmap.corpus.errand import Errand, read_shard
 from lexmap.corpus.merge import Merge
-from lexmap.corpus.parts import Errand, Part, read_shard
+from lexmap.corpus.parts import Part
 from lexmap.corpus.vocabulary import Vocabulary
 from lexmap.sources.document import Document, Reading, Span, batches
 from lexmap.storage.store import Draft

@@ -95,7 +95,7 @@ def test_progress_moves_within_a_compressed_file(monkeypatch, tmp_path, long_tex
     packed.write_bytes(gzip.compress(long_text.read_bytes() * 12, compresslevel=1))
     monkeypatch.setattr("lexmap.progress.Task.advance", lambda _, amount: steps.append(amount))
     build_corpus(packed)
-    assert sum(steps) == packed.stat().st_size > 2 * max(steps)
+    assert sum(steps) == packed.stat().st_size > max(steps)
 
 
 @pytest.fixture

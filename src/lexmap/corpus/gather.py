@@ -7,8 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from lexmap import progress
+from lexmap.cores import usable_cores
+from lexmap.corpus.errand import Errand, read_shard
 from lexmap.corpus.options import CorpusOptions
-from lexmap.corpus.parts import Errand, Part, Report, read_shard
+from lexmap.corpus.parts import Part, Report
 from lexmap.errors import LexmapError
 from lexmap.sources.document import Findings, Reading
 from lexmap.storage.store import Draft
@@ -31,8 +33,10 @@ def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: 
     limit, scratch = options.max_documents, draft.scratch.resolve()
     for unfinished in scratch.glob("*.partial"):
         unfinished.unlink(missing_ok=True)
+    has_spare_core = len(reading.shards) < (options.workers or usable_cores())
+    how = analyser.language, analyser.pretokenized, limit, has_spare_core
     errands = [
-        Errand(shard, Part(scratch / str(number)), analyser.language, analyser.pretokenized, limit)
+        Errand(shard, Part(scratch / str(number)), *how)
         for number, shard in enumerate(reading.shards)
     ]
     findings, documents = Findings(), 0
@@ -45,7 +49,6 @@ def gather(reading: Reading, analyser: Analyser, options: CorpusOptions, draft: 
             _add(findings, reading.findings)
             for errand, report in _wanted(outcomes, limit):
                 merge.add(errand.part)
-                merge.add_titles(report.findings)
                 _add(findings, report.findings)
                 documents += report.documents
             _check(findings, documents, merge.token_count, limit)

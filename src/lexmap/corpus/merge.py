@@ -58,6 +58,8 @@ class Merge(ExitStack):
                 self._add_positions(block)
                 self._add_tokens(block, file)
                 self._add_gaps(block)
+        for titles in part.titles():
+            self.add_titles(titles)
         self._tokens.file.flush()
         part.tokens.unlink(missing_ok=True)
 

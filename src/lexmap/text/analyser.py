@@ -22,6 +22,7 @@ _OPTIONAL_MARKS = (
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u0652\u0670"
     "\u06d6-\u06dc\u06df-\u06e4\u0301](?:(?<!\u0301)|(?<=[\u0400-\u04ff].))"
 )
+_LONGEST_COMPOSED = 1000  # Putting a run of marks in order takes quadratic time.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,4 +165,9 @@ def _expand(match: re.Match[str]) -> str:
 
 def _compose(lines: str) -> str:
     """NFC, which is slow on a whole text once a single word of it is not composed."""
-    return "\n".join([unicodedata.normalize("NFC", line) for line in lines.split("\n")])
+    return "\n".join(
+        [
+            unicodedata.normalize("NFC", word) if len(word) <= _LONGEST_COMPOSED else word
+            for word in lines.split("\n")
+        ]
+    )

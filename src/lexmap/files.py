@@ -103,8 +103,8 @@ def encoding_of(data: bytes) -> str | None:
 
 def fingerprint(paths: Iterable[StrPath]) -> list[tuple[str, int, int]]:
     """What changes when any of the files does, for the recipe of a stored result."""
-    found = [(Path(path).resolve(), os.stat(path)) for path in paths]
-    return [(str(path), status.st_size, status.st_mtime_ns) for path, status in found]
+    found = [(os.path.realpath(path), os.stat(path)) for path in paths]
+    return [(path, status.st_size, status.st_mtime_ns) for path, status in found]
 
 
 def cache_folder(*parts: str) -> Path:

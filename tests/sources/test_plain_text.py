@@ -9,6 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lexmap.errors import LexmapError
+from lexmap.files import COMPRESSED_SUFFIXES, writing
 from lexmap.sources.lines import CLOSERS, Lines
 from lexmap.sources.plain import Texts, text_batches
 
@@ -129,6 +130,14 @@ def test_long_files_in_other_encodings(read_file, tiny_pieces, encoding, pack):
     assert (
         read_file("a.txt", pack("\n".join(lines).encode(encoding)), document="line").texts == lines
     )
+
+
+@pytest.mark.parametrize("suffix", COMPRESSED_SUFFIXES)
+def test_progress_counts_the_bytes_on_disk(read_sources, tmp_path, suffix):
+    path = tmp_path / f"a.txt{suffix}"
+    with writing(path) as stream:
+        stream.write(random_text(" ").encode())
+    assert read_sources(path).findings.bytes_read == path.stat().st_size
 
 
 def test_a_cut_off_file_is_an_error(read_file):

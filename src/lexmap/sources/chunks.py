@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.files import DamagedFileError, compression_of, decode, encoding_of, open_binary
-from lexmap.sources.document import Findings
+from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.lines import as_strings
+from lexmap.sources.lines import as_strings, find_all
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = BATCH_BYTES
 # A compressed file may grow to the larger of these. Text grows three to ten times.
 MAX_EXPANSION = 500
 MAX_EXPANDED_BYTES = 1 << 28
@@ -78,7 +78,7 @@ def with_line_feeds(text: bytes) -> bytes:
     if b"\r" not in text:
         return text
     data = np.frombuffer(text, np.uint8)
-    if ((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))).any():
+    if (data[find_all(data[:-1], "\r") + 1] != ord("\n")).any():
         return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\r", b"")  # Several times faster.
 

@@ -17,7 +17,7 @@ from lexmap.sources.chunks import chunks, head, whole_text
 from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.fields import count_empty, no_text_field, text_name, texts_of, title_name
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.lines import offsets_of
+from lexmap.sources.lines import find_all, offsets_of
 from lexmap.sources.plain import Texts
 
 MAX_JSON_BYTES = 64 << 20
@@ -64,7 +64,7 @@ def read_jsonl(
         except (pa.ArrowException, ValueError):
             if records := _parse_each(text.split(b"\n"), file, start, lines_read):
                 yield texts_of(file.name, records, field, findings)
-        lines_read += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+        lines_read += len(find_all(np.frombuffer(text, np.uint8), "\n"))
 
 
 def _columns(file: SourceFile, text: bytes, field: str | None, findings: Findings) -> Texts:

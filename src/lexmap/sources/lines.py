@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 SENTENCE_ENDS = ".!?:…。！？：؟।۔።։"
 CLOSERS = "\"')]»«”“’」』）*_"
+_SLICE = 1 << 18
 # Letters past these have no case, or never start a word.
 _IS_LOWER = np.array([chr(code).islower() for code in range(0x2001)])
 _IS_UPPER = np.array([chr(code).isupper() for code in range(0x2001)])
@@ -35,6 +36,13 @@ def as_strings(texts: Sequence[str | bytes]) -> pa.Array:
     return pa.array(texts, pa.binary()).view(pa.string())
 
 
+def find_all(data: np.ndarray, character: str) -> np.ndarray:
+    """Where a byte is. Slices keep the comparison within the processor's cache."""
+    starts = range(0, max(len(data), 1), _SLICE)
+    found = [np.flatnonzero(data[at : at + _SLICE] == ord(character)) + at for at in starts]
+    return np.concatenate(found)
+
+
 def flags(values: pa.Array) -> np.ndarray:
     return np.asarray(values.to_numpy(zero_copy_only=False))
 
@@ -46,7 +54,7 @@ class Lines:
         self.texts = texts
         bounds = offsets_of(texts)
         data = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])[bounds[0] :]
-        feeds = np.flatnonzero(data == ord("\n")) + bounds[0]
+        feeds = find_all(data, "\n") + bounds[0]
         owners = np.searchsorted(bounds, feeds, side="right")
         starts = feeds[feeds + 1 < bounds[owners]] + 1
         places = np.searchsorted(starts, bounds)

@@ -53,7 +53,7 @@ def locate(sources: StrPath | Iterable[StrPath], *, ignore: Iterable[object] = (
     found: dict[str, SourceFile] = {}
     for name in names:
         for file in _expand(name, ignored, unreadable):
-            found.setdefault(os.path.realpath(file.path), file)
+            found.setdefault(os.path.normpath(file.path), file)
     files = [file for file in found.values() if not _DUMP_INDEX.search(file.path.name)]
     if not files:
         cause = "only the index of a dump" if found else "no files"
@@ -140,7 +140,9 @@ def _walk(
 
 
 def _is_skipped(path: Path, ignored: set[str]) -> bool:
-    if _SKIPPED_NAMES.fullmatch(path.name) or (ignored and os.path.realpath(path) in ignored):
+    if _SKIPPED_NAMES.fullmatch(path.name):
+        return True
+    if any(other.endswith(path.name) and other == os.path.realpath(path) for other in ignored):
         return True
     if path.name.endswith(".html") and path.is_file():
         with path.open("rb") as stream:

@@ -82,6 +82,6 @@ def read_file(save, read_sources):
 def tiny_pieces(monkeypatch):
     """Cuts a file of a few kilobytes as often as a file of gigabytes."""
     monkeypatch.setattr("lexmap.sources.chunks.CHUNK_BYTES", 300)
-    monkeypatch.setattr("lexmap.sources.plain.CHUNK_BYTES", 300)
-    monkeypatch.setattr("lexmap.sources.jsonl._LONG_LINE", 900)
+    monkeypatch.setattr("lexmap.sources.plain.texts.CHUNK_BYTES", 300)
+    monkeypatch.setattr("lexmap.sources.plain.jsonl._LONG_LINE", 900)
     monkeypatch.setattr("lexmap.sources.plan.SHARD_BYTES", 1200)

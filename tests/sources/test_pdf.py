@@ -3,7 +3,7 @@ import re
 import pytest
 
 from lexmap.errors import LexmapError
-from lexmap.sources.hyphens import Spellings
+from lexmap.sources.marked.hyphens import Spellings
 
 
 def pdf(*pages):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lexmap.errors import LexmapError
 from lexmap.files import COMPRESSED_SUFFIXES, writing
 from lexmap.sources.lines import CLOSERS, Lines
-from lexmap.sources.plain import Texts, text_batches
+from lexmap.sources.plain.texts import Texts, text_batches
 
 PARAGRAPHS = [
     "Der Käfer läuft über die Straße, und niemand weiß, wohin er heute noch gehen will. Es ist "

@@ -17,8 +17,8 @@ from lexmap.sources.formats import (
     format_of,
     reporting,
 )
-from lexmap.sources.jsonl import is_one_value
 from lexmap.sources.locate import Located
+from lexmap.sources.plain.jsonl import is_one_value
 from lexmap.sources.shards import MARKED_FORMATS, RECORD_FORMATS, DividedShard, FileShard, Part
 from lexmap.sources.units import with_default_units
 from lexmap.sources.wikipedia.dump import is_companion, plan_dump

@@ -7,13 +7,13 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from lexmap.sources.delimited import read_csv
 from lexmap.sources.divide import divide
 from lexmap.sources.document import Document, Findings, Shard, batches
 from lexmap.sources.formats import SourceFile, reporting
-from lexmap.sources.jsonl import read_json, read_jsonl
-from lexmap.sources.plain import Texts, read_plain, text_batches
-from lexmap.sources.prose import assemble
+from lexmap.sources.marked.prose import assemble
+from lexmap.sources.plain.delimited import read_csv
+from lexmap.sources.plain.jsonl import read_json, read_jsonl
+from lexmap.sources.plain.texts import Texts, read_plain, text_batches
 from lexmap.workers import stop_if_abandoned
 
 RECORD_FORMATS = ("jsonl", "json", "csv")
@@ -66,7 +66,7 @@ class FileShard:
     def _documents(self, part: Part, findings: Findings) -> Iterator[Document]:
         stop_if_abandoned()
         module, _, function = MARKED_FORMATS[part.format].partition(":")
-        read = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        read = getattr(importlib.import_module(f"{__package__}.marked.{module}"), function)
         with reporting(part.file, None if self.is_sole_file else findings.unreadable):
             yield assemble(part.file, read(part.file, findings), findings)
 

@@ -10,8 +10,8 @@ from lexmap.sources.chunks import head, with_line_feeds
 from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import Lines
+from lexmap.sources.plain.wraps import are_wrapped
 from lexmap.sources.shards import RECORD_FORMATS, FileShard, Part
-from lexmap.sources.wraps import are_wrapped
 
 ENOUGH_DOCUMENTS = 100
 # Longer texts are about too many things to be one document.

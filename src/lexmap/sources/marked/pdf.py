@@ -15,9 +15,9 @@ from pypdfium2 import raw
 
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.layout import blocks_of
-from lexmap.sources.prose import Block
-from lexmap.sources.typeset import Line
+from lexmap.sources.marked.layout import blocks_of
+from lexmap.sources.marked.prose import Block
+from lexmap.sources.marked.typeset import Line
 from lexmap.workers import stop_if_abandoned
 
 MAX_CHARACTERS = 32_000_000

@@ -15,10 +15,10 @@ from pyarrow import json as arrow_json
 
 from lexmap.sources.chunks import chunks, head, whole_text
 from lexmap.sources.document import BATCH_BYTES, Findings
-from lexmap.sources.fields import count_empty, no_text_field, text_name, texts_of, title_name
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import find_all, offsets_of
-from lexmap.sources.plain import Texts
+from lexmap.sources.plain.fields import count_empty, no_text_field, text_name, texts_of, title_name
+from lexmap.sources.plain.texts import Texts
 
 MAX_JSON_BYTES = 64 << 20
 _LONG_LINE = 4 * BATCH_BYTES

@@ -12,9 +12,9 @@ from lexmap.sources.chunks import whole_text
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import Lines
-from lexmap.sources.prose import LINE_BREAK, Block, check_count
-from lexmap.sources.templating import split_front_matter, without_formulas, without_tags
-from lexmap.sources.wraps import unwrap
+from lexmap.sources.marked.prose import LINE_BREAK, Block, check_count
+from lexmap.sources.marked.templating import split_front_matter, without_formulas, without_tags
+from lexmap.sources.plain.wraps import unwrap
 
 MAX_BYTES = 32 << 20
 MAX_DEPTH = 10_000

@@ -11,9 +11,9 @@ import orjson
 from lexmap.sources.chunks import whole_text
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.prose import Block
-from lexmap.sources.templating import split_front_matter, without_formulas, without_tags
-from lexmap.sources.webpages import MAX_BYTES, html_blocks
+from lexmap.sources.marked.prose import Block
+from lexmap.sources.marked.templating import split_front_matter, without_formulas, without_tags
+from lexmap.sources.marked.webpages import MAX_BYTES, html_blocks
 
 # Pictures make most of a notebook's size.
 MAX_NOTEBOOK_BYTES = 96 << 20

@@ -13,9 +13,9 @@ from lexmap.sources.divide import divide
 from lexmap.sources.document import Findings, batch_of
 from lexmap.sources.formats import SourceFile
 from lexmap.sources.gutenberg import book_ranges, book_title, may_be_book
-from lexmap.sources.headings import find_headings
 from lexmap.sources.lines import Lines, as_strings
-from lexmap.sources.wraps import unwrap
+from lexmap.sources.plain.headings import find_headings
+from lexmap.sources.plain.wraps import unwrap
 
 Strings: TypeAlias = "Sequence[str | bytes] | pa.Array"
 

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from itertools import chain, pairwise
 
-from lexmap.sources import footers
 from lexmap.sources.document import Findings
-from lexmap.sources.hyphens import Spellings, is_broken
-from lexmap.sources.prose import Block
-from lexmap.sources.typeset import Line, line_spacings, paragraphs
-from lexmap.sources.wraps import UNSPACED
+from lexmap.sources.marked import footers
+from lexmap.sources.marked.hyphens import Spellings, is_broken
+from lexmap.sources.marked.prose import Block
+from lexmap.sources.marked.typeset import Line, line_spacings, paragraphs
+from lexmap.sources.plain.wraps import UNSPACED
 
 _SYMBOL_BULLET = re.compile(r"^(?:[•◦▪▫■□●○‣∙▶►➢✓]\s*|[–*-]\s+)")
 _TIGHT_END = re.compile(rf"{UNSPACED}|\S[–—/]")

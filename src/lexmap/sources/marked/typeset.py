@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from lexmap.sources.hyphens import is_broken
 from lexmap.sources.lines import CLOSERS, SENTENCE_ENDS
-from lexmap.sources.wraps import BULLET, UNSPACED
+from lexmap.sources.marked.hyphens import is_broken
+from lexmap.sources.plain.wraps import BULLET, UNSPACED
 
 _ITEM = re.compile(rf"{BULLET}|[\uf000-\uf8ff]|\[\d+\]\s|\d+(\.\d+)+\s[A-Z]")
 _FIRST_WORD = re.compile(rf"{UNSPACED}|\S*")

@@ -6,7 +6,7 @@ from typing import Any
 
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import UnreadableError
-from lexmap.sources.plain import Texts
+from lexmap.sources.plain.texts import Texts
 
 _TEXT_NAMES = ("text", "content", "body")
 _TITLE_NAMES = ("title", "name")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lexmap.sources import footers
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile
-from lexmap.sources.office import Element, Package, attribute, open_package, paragraph_text
-from lexmap.sources.prose import Block
+from lexmap.sources.marked import footers
+from lexmap.sources.marked.office import Element, Package, attribute, open_package, paragraph_text
+from lexmap.sources.marked.prose import Block
 
 _TITLES = ("title", "ctrTitle")
 _FOOTERS = ("ftr", "hdr", "dt", "sldNum")

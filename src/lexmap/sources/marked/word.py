@@ -4,8 +4,8 @@ import re
 
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile
-from lexmap.sources.office import Element, Package, attribute, open_package, paragraph_text
-from lexmap.sources.prose import Block
+from lexmap.sources.marked.office import Element, Package, attribute, open_package, paragraph_text
+from lexmap.sources.marked.prose import Block
 
 # Word stores the names of its own styles in English, whatever language it shows them in.
 _HEADING_STYLE = re.compile(r"heading \d|title", re.IGNORECASE)

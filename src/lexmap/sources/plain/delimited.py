@@ -8,9 +8,9 @@ from itertools import islice
 
 from lexmap.sources.chunks import chunks, head, with_line_feeds
 from lexmap.sources.document import BATCH_BYTES, Findings
-from lexmap.sources.fields import no_text_field, text_name, texts_of
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.plain import Texts
+from lexmap.sources.plain.fields import no_text_field, text_name, texts_of
+from lexmap.sources.plain.texts import Texts
 
 MAX_ROW_CHARACTERS = 32 << 20
 _SEPARATORS = "\t;,|"

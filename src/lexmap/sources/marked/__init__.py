@@ -1,0 +1,1 @@
+"""Formats whose markup or layout tells paragraphs, headings and pages."""

@@ -1,0 +1,1 @@
+"""Plain text, from files and from the records of JSON Lines and CSV."""

@@ -26,11 +26,12 @@ class Listed:
 
     groups: list
     fails: bool = False
-    size: int = 1
+    size: int = 100
 
     def read(self, findings):
         findings.redirects[f"To {self.groups[0][0].title}"] = self.groups[0][0].title
         for group in self.groups:
+            findings.bytes_read += 30
             yield from batches(group)
         if self.fails:
             raise LexmapError("the rest is unreadable")
@@ -104,6 +105,13 @@ def test_a_fault_matters_only_before_the_last_document_that_is_wanted():
     assert list(built(shards, max_documents=2).texts()) == ["a", "b"]
     with pytest.raises(LexmapError, match="the rest is unreadable"):
         built(shards, max_documents=3)
+
+
+def test_progress_moves_within_a_shard(monkeypatch):
+    steps = []
+    monkeypatch.setattr("lexmap.progress.Task.advance", lambda _, amount: steps.append(amount))
+    built([Listed([[Document("A", "a")], [Document("B", "b")]])])
+    assert [step for step in steps if step] == [30, 30, 40]
 
 
 def test_spans_become_token_positions():

@@ -1,5 +1,4 @@
 import errno
-import gzip
 import json
 import subprocess
 import sys
@@ -88,14 +87,6 @@ def test_unfinished_work_that_was_damaged_is_read_again(
     with pytest.raises(LexmapError, match="was damaged"):
         build_corpus(long_text, out=tmp_path / "corpus")
     assert contents(build_corpus(long_text, out=tmp_path / "corpus")) == local
-
-
-def test_progress_moves_within_a_compressed_file(monkeypatch, tmp_path, long_text):
-    packed, steps = tmp_path / "long.txt.gz", []
-    packed.write_bytes(gzip.compress(long_text.read_bytes() * 12, compresslevel=1))
-    monkeypatch.setattr("lexmap.progress.Task.advance", lambda _, amount: steps.append(amount))
-    build_corpus(packed)
-    assert sum(steps) == packed.stat().st_size > max(steps)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import json
 import re
 
@@ -49,6 +50,13 @@ def test_a_file_of_keys_as_people_save_it(model, tmp_path, content):
     drawing = lexmap.draw_map(model, keys=tmp_path / "keys.csv")
     assert shown(drawing) == ["word3", "Long short-term memory", "Café"]
     assert b"3 of 660 keys" in drawing.content
+
+
+@pytest.mark.parametrize("above", ["", "Word\n", "My list\nkey\n"])
+def test_a_listed_key_is_not_taken_for_a_header(model_of, tmp_path, above):
+    model = dataclasses.replace(model_of(4), words=["lock", "key", "word", "door"])
+    (tmp_path / "keys.txt").write_text(above + "lock\nkey\nword\n")
+    assert shown(lexmap.draw_map(model, keys=tmp_path / "keys.txt")) == ["lock", "key", "word"]
 
 
 def test_a_file_of_keys_can_give_groups(model, tmp_path):

@@ -1,12 +1,12 @@
 """The JSON API's routes, over a whole model and hierarchy."""
 
 import functools
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from lexmap.hierarchy.hierarchy import Hierarchy
+from lexmap.hierarchy.hierarchy import Hierarchy, Step
 from lexmap.maps.search import NameIndex
 from lexmap.maps.subject import Subject
 from lexmap.model.model import Model, Neighbour
@@ -47,15 +47,8 @@ class Match(BaseModel):
     matched: str
 
 
-class Step(BaseModel):
-    step: int
-    topic: str
-    needed_for: str | None
-    confidence: float | None
-    evidence: str
-    document: str | None
-    page: str | None
-    source: str | None
+_STEP_FIELDS: dict[str, Any] = Step.__annotations__
+PathStep: Any = create_model("PathStep", **_STEP_FIELDS)
 
 
 def make_routes(subject: Subject) -> APIRouter:
@@ -113,9 +106,9 @@ def make_routes(subject: Subject) -> APIRouter:
         return _scored(hierarchy().prerequisites(topic, k=k))
 
     @routes.get("/path")
-    def path(topic: TopicName, known: Known = []) -> list[Step]:  # noqa: B006
+    def path(topic: TopicName, known: Known = []) -> list[PathStep]:  # noqa: B006
         """What to learn before a topic, in order, without what is known."""
-        return [Step(**step._asdict()) for step in hierarchy().path(topic, known=known)]
+        return [PathStep(**step._asdict()) for step in hierarchy().path(topic, known=known)]
 
     return routes
 

@@ -81,7 +81,7 @@ def _basic_first(hierarchy: Hierarchy) -> np.ndarray:
 
 def _listed(path: StrPath, find: Callable[[str], int | None]) -> dict[int, str]:
     """The group of each row that the file names."""
-    entries = _read_keys(path)
+    entries = _read_keys(path, find)
     found = [(find(key), key, group) for key, group in entries]
     unknown = [repr(key) for row, key, _ in found if row is None]
     examples = ", ".join(unknown[:3])
@@ -93,9 +93,17 @@ def _listed(path: StrPath, find: Callable[[str], int | None]) -> dict[int, str]:
     return {row: group for row, _, group in found if row is not None}
 
 
-def _read_keys(path: StrPath) -> list[tuple[str, str]]:
+def _read_keys(path: StrPath, find: Callable[[str], int | None]) -> list[tuple[str, str]]:
     for column in _KEY_COLUMNS:
         records = read_records(path, column)
-        if records:
+        if records and len(records[0]) > 1:
             return [(row[column], row.get("group", "")) for row in records if row[column]]
-    return [(key, "") for key in read_list(path)]
+    keys = read_list(path)
+    # `word` is a header above the keys, but among them it is a key.
+    for place, key in enumerate(keys[:-1]):
+        if key.casefold() in _KEY_COLUMNS:
+            del keys[: place + 1]
+            break
+        if find(key) is not None:
+            break
+    return [(key, "") for key in keys]

@@ -4,6 +4,7 @@ import pytest
 
 from lexmap.errors import LexmapError
 from lexmap.sources.marked.hyphens import Spellings
+from lexmap.sources.marked.pdf import in_reading_order
 
 
 def pdf(*pages):
@@ -98,6 +99,11 @@ def test_a_word_broken_over_two_pages_is_whole(read_file):
 def test_the_document_decides_a_hyphen(line, following, expected):
     spellings = Spellings(["a database has data at its base", "the river and its bank"])
     assert spellings.stem(line, following) == expected
+
+
+def test_right_to_left_words_are_read_from_the_right():
+    places = [10, 11, 12, 13, 9, 8, 7, 6, 5, 4, 3, 1, 2]
+    assert in_reading_order("بلعث الماء ١٢", places.__getitem__) == "ثعلب الماء ١٢"
 
 
 @pytest.mark.parametrize(("content", "cause"), [(pdf([], []), "OCR"), ("<html>", "damaged")])

@@ -5,7 +5,7 @@ import math
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -34,6 +34,10 @@ _TEX_LIGATURE = re.compile(f"[{''.join(_TEX_LIGATURES)}](?=[a-z])")
 _TEX_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˇ": "\u030c", "˜": "\u0303", "ˆ": "\u0302"}
 _TEX_ACCENT = re.compile(f"([{''.join(_TEX_ACCENTS)}])([A-Za-zı])(?:(?<=[a-z]..)|(?=[a-z]{{2}}))")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
+# Without the digits of these scripts, which do run from left to right.
+_RIGHT_TO_LEFT_WORD = re.compile(
+    "[\u0591-\u05f2\u0621-\u065f\u066e-\u06d5\ufb1d-\ufdfb\ufe70-\ufefc]{2,}"
+)
 _HAS_WORD = re.compile(r"\w")
 _VECTOR_ARROWS = re.compile("[\u20d0-\u20ff]")
 
@@ -67,6 +71,7 @@ def _lines(page: Any, rotation: int) -> Iterator[Line]:
     """PDFium also breaks a line after a superscript, so its pieces are put together again."""
     codes = map(partial(raw.FPDFText_GetUnicode, page), range(raw.FPDFText_CountChars(page)))
     characters = "".join([chr(min(code, 0x10FFFF)) for code in codes])
+    characters = in_reading_order(characters, lambda index: _edges(page, index, rotation)[0])
     line = None
     for found in _FRAGMENT.finditer(characters):
         piece = _measured(page, found, rotation)
@@ -78,6 +83,15 @@ def _lines(page: Any, rotation: int) -> Iterator[Line]:
         line = piece
     if line:
         yield line
+
+
+def in_reading_order(characters: str, left_edge: Callable[[int], float]) -> str:
+    """PDFium gives some Arabic and Hebrew words from left to right."""
+
+    def ordered(word: re.Match[str]) -> str:
+        return word[0][::-1] if left_edge(word.start()) < left_edge(word.end() - 1) else word[0]
+
+    return _RIGHT_TO_LEFT_WORD.sub(ordered, characters)
 
 
 def _measured(page: Any, found: re.Match[str], rotation: int) -> Line:

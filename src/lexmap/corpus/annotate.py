@@ -92,7 +92,7 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     counts = write_mentions(corpus, text, topics, names, everyday, labels, draft, choice.workers)
     topics = _completed(topics, pages, names, counts.tolist(), titles)
     if request.is_auto:
-        progress.note(f"chose {len(topics):,} topics; lexmap topics writes them as a list to edit")
+        progress.note(f"topics chosen: {len(topics):,}; lexmap topics writes a list to edit")
     else:
         _check_found(topics, pages, titles)
     draft.save_json("topics.json", [topic.to_json() for topic in topics])
@@ -188,8 +188,9 @@ def _completed(
         aliases = dict.fromkeys([*topic.aliases, *(name.written for name in own)])
         aliases.pop(topic.key, None)
         problem = _problem(pages[number], own, readers, close[number]) if number in close else ""
-        fields = {"aliases": tuple(aliases), "mentions": counts[number], "problem": problem}
-        completed.append(replace(topic, **fields))
+        completed.append(
+            replace(topic, aliases=tuple(aliases), mentions=counts[number], problem=problem)
+        )
     return completed
 
 

@@ -5,16 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, product
 
 import numpy as np
 
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.subjects import text_of
+from lexmap.sources.wikipedia.titles import capital
 from lexmap.topics.keyphrases import KeyPhrase, key_phrases
+from lexmap.topics.phrases import is_shouted
+from lexmap.topics.plurals import plurals, singulars
 from lexmap.topics.topic import Topic
 
 _MOST_TOKENS_READ = 5_000_000
 _SIGHTINGS = 3
+_MOST_VARIANTS = 500
 _JOINT = r"(?:[-‐–/'’]|\s*)"
 _ATTACHED = re.compile(r"[-‐–][^\W\d]|\w[-‐–]")
 _ACRONYM_BONUS = 1.5
@@ -67,15 +72,28 @@ def phrase_topics(corpus: Corpus, limit: int) -> list[Topic]:
     seen = sorted((s for s in seen if s.written), key=lambda sightings: -sightings.score)
     # Of the phrases that an acronym may stand for, the commonest gets it.
     meanings = {s.phrase.acronym: s for s in reversed(seen) if s.is_defined}
-    topics: dict[str, Topic] = {}
-    for sightings, title in zip(seen, text.cased([s.written for s in seen]), strict=True):
+    topics: list[Topic] = []
+    taken: set[tuple[str, ...]] = set()
+    for sightings, written in zip(seen, text.cased([s.written for s in seen]), strict=True):
         acronym, forms = sightings.phrase.acronym, sightings.phrase.forms
-        if meanings.keys().isdisjoint((title.removesuffix("s"), forms[-1].removesuffix("s"))):
-            # A word with capitals of its own, such as mRNA, keeps its spelling.
-            title = title[:1].upper() + title[1:] if forms[0].islower() else title
+        words = tuple(text.folded(forms))
+        if forms[-1].removesuffix("s") not in meanings and _is_new(words, taken, text.language):
+            taken.add(words)
             aliases = (acronym,) if meanings.get(acronym) is sightings else ()
-            topics.setdefault(title, Topic(title, aliases))
-    return list(topics.values())[:limit]
+            topics.append(Topic(_as_title(written, forms), aliases))
+    return topics[:limit]
+
+
+def _is_new(words: tuple[str, ...], taken: set[tuple[str, ...]], language: str) -> bool:
+    forms = ([word, *plurals(word, language), *singulars(word, language)] for word in words)
+    return taken.isdisjoint(islice(product(*forms), _MOST_VARIANTS))
+
+
+def _as_title(written: str, forms: Sequence[str]) -> str:
+    if is_shouted(written, forms):
+        return written.capitalize()
+    # A word with capitals of its own, such as mRNA, keeps its spelling.
+    return capital(written[0]) + written[1:] if forms[0].islower() else written
 
 
 def _sightings(corpus: Corpus, phrases: Sequence[KeyPhrase]) -> list[_Sightings]:

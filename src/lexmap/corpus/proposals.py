@@ -1,5 +1,6 @@
 """Proposing topics: a dump's most linked articles, or the key phrases of other documents."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,14 @@ from lexmap.storage.folder import open_folder, stored_kind
 from lexmap.tables import write_table
 from lexmap.topics.backlinks import is_list_or_date
 from lexmap.topics.options import ProposalOptions
-from lexmap.topics.titles import Titles
+from lexmap.topics.titles import NOT_A_REDIRECT, Titles
 from lexmap.topics.topic import Topic
 
 ARTICLES, PHRASES = 1000, 500
-"""How many are proposed by default."""
+"""The most that are proposed by default."""
 
 _LINKS_AT_ONCE = 1 << 23
-_FEWEST_LINKED = 2
+_FEWEST_PHRASES = 30
 
 
 def propose_topics(
@@ -86,22 +87,26 @@ def titles_of(corpus: Corpus) -> Titles:
 
 def propose_from(corpus: Corpus, titles: Titles, limit: int | None = None) -> list[Topic]:
     """The most linked articles if the documents are a wiki's, and otherwise key phrases."""
-    has_links = len(corpus.spans("links")) > 0
-    articles = _most_linked(titles, _times_linked(corpus, titles), limit) if has_links else []
-    return articles or phrase_topics(corpus, limit or PHRASES)
+    if len(corpus.spans("links")) and (
+        articles := _most_linked(titles, _times_linked(corpus, titles), limit)
+    ):
+        return articles
+    # A short text has few topics, and the phrases after those are noise.
+    usual = min(max(math.isqrt(len(corpus.tokens)), _FEWEST_PHRASES), PHRASES)
+    return phrase_topics(corpus, limit or usual)
 
 
 def _most_linked(titles: Titles, times_linked: np.ndarray, limit: int | None) -> list[Topic]:
-    """Without lists, dates and disambiguation pages. Nothing if a few pages hardly link at all."""
-    rows = np.flatnonzero((times_linked > 0) & ~titles.is_disambiguation)
-    # Ties go by title, so that a catalogue and a corpus agree.
+    """Without lists, dates and disambiguation pages. Nothing if no article links to another."""
+    rows = np.flatnonzero((titles.redirect == NOT_A_REDIRECT) & ~titles.is_disambiguation)
     table = pa.table({"title": titles.titles.take(rows), "links": times_linked[rows]})
     table = table.filter(~is_list_or_date(table["title"]))
-    if len(table) < _FEWEST_LINKED:
+    if not pc.max(table["links"]).as_py():
         return []
+    # Ties go by title, so that a catalogue and a corpus agree.
     order = [("links", "descending"), ("title", "ascending")]
     best = table.take(pc.select_k_unstable(table, limit or ARTICLES, order)).sort_by(order)
-    return [Topic(title) for title in best["title"].to_pylist()]
+    return [Topic(title) for title in best["title"].unique().to_pylist() if title]
 
 
 def _times_linked(corpus: Corpus, titles: Titles) -> np.ndarray:

@@ -16,7 +16,7 @@ from lexmap.topics.text import PASSAGE_TOKENS, Text, spread
 
 _EXAMPLES = 8
 _SHORT_TEXT = 50_000
-_PHRASE_BONUS, _HEADING_BONUS = 2.5, 1.5
+_PHRASE_BONUS, _HEADING_BONUS = 2.0, 1.5
 
 
 class KeyPhrase(NamedTuple):
@@ -45,11 +45,11 @@ class _Ranking:
             return np.fromiter(map(test, sample.words), bool, len(sample.words))
 
         self._text, self._sample, self._tokens = text, sample, sample.tokens
-        self._word_counts = np.bincount(sample.tokens)
+        self._word_counts, self._form_counts = map(np.bincount, (sample.tokens, sample.form_ids))
         is_grammar = where(text.function_words.__contains__)
         is_letter = where(lambda word: len(word) == 1 and word.isalpha())
         self._is_content = where(_is_word) & ~is_grammar
-        self._is_general = where(text.is_general)
+        self._is_general = where(lambda word: len(word) == 1 or text.is_general(word))
         self._can_start, self._can_end = self._is_content | is_letter, self._is_content.copy()
         self._is_joint, is_break = is_grammar, ~self._is_content
         if text.is_english:
@@ -60,7 +60,7 @@ class _Ranking:
         self._can_start &= ~is_grammar
         self._is_break = is_break[sample.tokens]
         self._is_lower = np.array([form == form.lower() for form in sample.forms], bool)
-        self._is_coined = np.array([not form[1:].islower() for form in sample.forms], bool)
+        self._is_coined = np.array([form[1:] != form[1:].lower() for form in sample.forms], bool)
         self._headings = sample.heading_lengths(starts, lengths, self._can_start)
         self._titles = sample.title_words(text)
         self._definitions = sample.initialled(text.function_words)
@@ -84,7 +84,7 @@ class _Ranking:
                     phrase = phrase._replace(
                         positions=np.append(sample.positions[places[:_EXAMPLES]], phrase.positions),
                         acronym=sample.forms[sample.form_ids[places[0]]].removesuffix("s"),
-                        acronym_uses=int(self._word_counts[self._tokens[places[0]]]),
+                        acronym_uses=int(self._form_counts[sample.form_ids[places[0]]]),
                     )
                 yield phrase
 
@@ -103,19 +103,28 @@ class _Ranking:
         words = self._tokens[example[:, None] + np.arange(length)]
         is_formed = self._is_well_formed(words)
         starts, gram = starts[is_formed[gram]], gram[is_formed[gram]]
-        headed = np.bincount(gram, self._headings[starts] == length, len(counts))
+        headed = np.bincount(gram[self._headings[starts] == length], minlength=len(counts))
         if titles := self._titles.get(length):
             likely = np.flatnonzero(np.isin(words[:, 0], [title[0] for title in titles]))
-            headed[likely] += [tuple(row) in titles for row in words[likely].tolist()]
+            headed[likely] += np.array(
+                [tuple(row) in titles for row in words[likely].tolist()], bool
+            )
         settings = self._settings(Grams(length, starts, gram, counts))
         is_attested = (settings >= (2.5 if len(self._tokens) > _SHORT_TEXT else 1.5)) | (headed > 0)
         is_attested[initialled] = True
         last_forms = self._sample.form_ids[starts + length - 1]
-        has_lower = np.bincount(gram, self._is_lower[last_forms], len(counts)) > 0
-        is_coined = np.bincount(gram, self._is_coined[last_forms], len(counts)) > counts / 2
-        scores = np.maximum(settings, 1) ** 0.7 * (1 + _HEADING_BONUS * np.log1p(headed))
-        # What is never in lower case is often a person or a place, unless it is like WordNet.
-        scores *= np.where(is_coined | has_lower, 1, 0.5)
+        lower = np.bincount(gram[self._is_lower[last_forms]], minlength=len(counts))
+        is_coined = (
+            np.bincount(gram[self._is_coined[last_forms]], minlength=len(counts)) > counts / 2
+        )
+        is_coined &= lower == 0
+        scores = np.maximum(settings - 1, 1) ** 0.7 * (1 + _HEADING_BONUS * np.log1p(headed))
+        if self._text.language == "de":
+            # German gives its nouns a capital.
+            scores *= lower < counts / 2
+        else:
+            # What is never in lower case is often a person or a place, unless it is like WordNet.
+            scores *= np.where(is_coined | (lower > 0), 1, 0.5)
         if length == 1:
             scores *= self._termhood(starts, gram, words[:, 0], is_coined)
         else:
@@ -125,6 +134,7 @@ class _Ranking:
     def _is_well_formed(self, words: np.ndarray) -> np.ndarray:
         first, last, inner = words[:, 0], words[:, -1], words[:, 1:-1]
         is_formed = self._can_end[last] & (self._is_content | self._is_joint)[inner].all(axis=1)
+        is_formed &= np.count_nonzero(self._is_joint[inner], axis=1) < 2
         is_telling = ~self._is_general[first] if words.shape[1] == 1 else first != last
         return np.asarray(is_formed & is_telling)
 
@@ -134,14 +144,23 @@ class _Ranking:
         is_last, size = self._sample.is_last, len(self._tokens)
         is_opened = is_last[starts - 1] | self._is_break[starts - 1]
         is_closed = is_last[starts + length - 1] | self._is_break[(starts + length) % size]
-        starts, gram = starts[is_opened & is_closed], gram[is_opened & is_closed]
-        variety = []
+        is_whole, ends = is_opened & is_closed, starts + length
+
+        def variety(chosen: np.ndarray | slice, *places: np.ndarray) -> np.ndarray:
+            around = sum(
+                self._tokens[at[chosen] % size] * 1_000_003**n for n, at in enumerate(places)
+            )
+            distinct = np.unique((gram[chosen] << 32) + around % (1 << 32)) >> 32
+            return np.bincount(distinct, minlength=len(counts))
+
         # A footer or a formula that is repeated word for word has one setting.
-        for near, far in ((starts - 1, starts - 2), (starts + length, starts + length + 1)):
-            around = self._tokens[near % size] * 1_000_003 + self._tokens[far % size]
-            distinct = np.unique((gram << 32) + around % (1 << 32)) >> 32
-            variety.append(np.bincount(distinct, minlength=len(counts)))
-        return np.asarray(np.minimum(*variety) * np.sqrt(variety[0] / counts))
+        before, after = variety(is_whole, starts - 1, starts - 2), variety(is_whole, ends, ends + 1)
+        settings = np.minimum(before, after) * np.sqrt(before / counts)
+        if length > 1:
+            # Slides have little grammar to set a phrase off, but its neighbours still vary.
+            neighbours = np.minimum(variety(slice(None), starts - 1), variety(slice(None), ends))
+            settings += (neighbours - 1) * np.sqrt(neighbours / counts) * (before > 0)
+        return np.asarray(settings)
 
     def _termhood(
         self, starts: np.ndarray, gram: np.ndarray, words: np.ndarray, is_coined: np.ndarray

@@ -110,6 +110,8 @@ def split_qualifier(title: str) -> tuple[str, str]:
 def acronyms_in(lead: str, titles: Sequence[str]) -> list[str]:
     """Those that an opening sentence sets off, if they are short for one of the titles."""
     found = _DEFINED_ACRONYM.findall(lead)
+    # The III in Iron(III) chloride is short for nothing.
+    found = [short for short in found if short not in re.findall(r"\w+", titles[0])]
     return [short for short in found if any(abbreviates(short, title) for title in titles)]
 
 
@@ -126,7 +128,7 @@ def abbreviates(short: str, phrase: str) -> bool:
 def _parts(claim: Claim) -> Iterator[tuple[Claim, str, str]]:
     """A claim with its name and qualifier. `Support vector machine (SVM)` makes two."""
     base, qualifier = split_qualifier(claim.written)
-    if qualifier and abbreviates(qualifier, base):
+    if qualifier and qualifier.strip("IVX") and abbreviates(qualifier, base):
         yield claim, base, ""
         yield (
             claim._replace(written=qualifier, origin=max(claim.origin, Origin.USER)),

@@ -52,7 +52,7 @@ def wordings(text: Text, names: Sequence[str]) -> list[Wording]:
     capitals = [token for token in distinct if _is_acronym(token, folded[token], text)]
     spelled = folded | dict(zip(capitals, text.cased(capitals), strict=True))
     return [
-        tuple(map((folded if _is_shouted(name, tokens) else spelled).__getitem__, tokens))
+        tuple(map((folded if is_shouted(name, tokens) else spelled).__getitem__, tokens))
         for name, tokens in zip(names, tokenized, strict=True)
     ]
 
@@ -65,7 +65,8 @@ def _is_acronym(token: str, folded: str, text: Text) -> bool:
     return stem.isupper() and len(stem) > 1
 
 
-def _is_shouted(name: str, tokens: list[str]) -> bool:
+def is_shouted(name: str, tokens: Sequence[str]) -> bool:
+    """Whether it is in capitals, yet too long for an acronym."""
     return name.isupper() and sum(map(str.isalpha, name)) > _LONGEST_ACRONYM + (len(tokens) == 1)
 
 
@@ -111,8 +112,10 @@ class Phrases:
     ) -> Matches:
         room = int(sentences[-1] - sentences[0]) if self.phrases else 0
         found = [np.empty(room, kind) for kind in (np.int64, np.int32, np.int32)]
-        arrays = symbol_of, begins, self._trie, np.empty(STRETCH + 1, np.int64), *found
-        count = room and find_phrases(tokens, sentences, *arrays)
+        sifted = np.empty(STRETCH + 1, np.int64)
+        count = room and find_phrases(
+            tokens, sentences, symbol_of, begins, self._trie, sifted, *found
+        )
         return Matches(*(column[:count] for column in found))
 
     def _slots(self, wording: Wording) -> list[tuple[str, _Role]]:
@@ -129,7 +132,8 @@ class Phrases:
 
     def _forms(self, token: str, role: _Role) -> list[str]:
         text = self._text
-        if role == "fixed" or len(token) == 1 or token in text.function_words or token.isdigit():
+        is_grammar = role != "alone" and token in text.function_words
+        if role == "fixed" or is_grammar or len(token) == 1 or token.isdigit():
             return [token]
         if token != token.lower():
             acronym = token.removesuffix("s").removesuffix("'")

@@ -162,4 +162,4 @@ def spread(
     pairs = np.unique(passages.astype(np.int64) * item_count + items)
     reached = np.bincount(pairs % max(item_count, 1), minlength=item_count)
     expected = passage_count * (1 - (1 - 1 / max(passage_count, 1)) ** uses)
-    return uses, reached / np.maximum(expected, 1)
+    return uses, (reached + 1) / (expected + 1)

@@ -1,0 +1,104 @@
+"""Topic vectors, senses, proposals, and what finding mentions costs."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+import lexmap as api
+from benchmarks import hidden_links
+from benchmarks.generated_dump import titles_of, write_dump
+from benchmarks.harness import DATA, THREADS, Figure, lexmap, prepared
+from benchmarks.inputs import SCHOOLS, SCHOOLS_TOPICS, schools_corpus
+from lexmap.tables import write_table
+from lexmap.topics.lists import read_topic_list
+
+COURSES = DATA / "prerequisites"
+LECTURES = [COURSES / "lectures.jsonl.xz", COURSES / "notes.jsonl.xz"]
+SCIENCE = sorted((DATA / "wiki").glob("enwiki-science*.xml*"))
+PAIRS = [DATA / "eval" / "wordsim353.tsv", DATA / "eval" / "simlex999.txt"]
+TOPICS = 10_000
+
+
+def measure_vectors(scratch, **options):
+    corpora = {"on": api.load(schools_corpus()), "off": api.build_corpus(SCHOOLS, language="en")}
+    models = {
+        name: api.train(corpus, threads=THREADS, **options) for name, corpus in corpora.items()
+    }
+    groups = api.evaluate(models["on"], groups=SCHOOLS_TOPICS).groups[0]
+    note = f"{groups.used:,} of {groups.total:,} topics; by chance {groups.chance:.2f}"
+    yield Figure("ten nearest topics in the same group", groups.share, at_least=0.78, note=note)
+    scores = api.evaluate(models, pairs=PAIRS, only="words").pairs
+    for on, off in zip(scores[::2], scores[1::2], strict=True):
+        note = f"{on.spearman:.3f} with topics, {off.spearman:.3f} without"
+        yield Figure(f"{on.set}: loss", off.spearman - on.spearman, at_most=0.02, note=note)
+
+
+def measure_senses(scratch):
+    cases, answers = hidden_links.guesses(api.build_corpus(SCIENCE), scratch)
+    # The dump has no redirects, so among all cases Mars and Mars (planet) count as two senses.
+    kinds = {
+        "between qualified titles": [case for case in cases if case.is_qualified],
+        "all": cases,
+    }
+    for kind, chosen in kinds.items():
+        right = {
+            method: np.mean([given[case] == case.target for case in chosen])
+            for method, given in answers.items()
+        }
+        ours = right.pop("lexmap")
+        note = ", ".join(f"{method} {share:.3f}" for method, share in right.items())
+        target = None if kind == "all" else round(max(right.values()), 3) + 0.001
+        yield Figure(f"hidden links, {kind}", ours, target, note=f"{len(chosen):,} links; {note}")
+
+
+def measure_proposals(scratch):
+    run = lexmap("topics", *LECTURES, "--limit", 500, "-o", scratch / "proposed.csv")
+    proposed = {_plain(topic.key) for topic in read_topic_list(scratch / "proposed.csv")}
+    listed = read_topic_list(COURSES / "topics.tsv")
+    titles = scratch / "titles.csv"
+    write_table(titles, ["topic"], [[topic.key] for topic in listed])
+    for kind, topics in {"title or alias": COURSES / "topics.tsv", "title alone": titles}.items():
+        common = [t for t in api.build_corpus(LECTURES, topics=topics).topics if t.mentions >= 10]
+        held = sum(any(_plain(name) in proposed for name in (t.key, *t.aliases)) for t in common)
+        note = f"{held} of {len(common)}"
+        yield Figure(f"listed topics proposed, by {kind}", held / len(common), 0.5, note=note)
+    yield Figure("lexmap topics, s", run.seconds)
+
+
+def measure_mentions(scratch, dump_bytes=1e9):
+    """The whole command with a list, over the same command without."""
+    dump = prepared(f"dump-{dump_bytes:.0e}.xml.bz2", lambda path: write_dump(path, dump_bytes))
+    inputs = {
+        "Schools": (SCHOOLS, [topic.key for topic in read_topic_list(SCHOOLS_TOPICS)]),
+        f"a dump of {dump_bytes / 1e6:,.0f} MB": (dump, titles_of(range(TOPICS)).to_pylist()),
+    }
+    for number, (name, (source, titles)) in enumerate(inputs.items()):
+        sample = api.build_corpus(source, max_documents=4000)
+        write_table(scratch / "topics.csv", ["topic", "aliases"], _padded(titles, sample))
+        listing = ("--topics", scratch / "topics.csv", "--articles", "all")
+        lexmap("corpus", source, *listing, "--max-documents", 500, "-o", scratch / f"warm{number}")
+        seconds = defaultdict(list)
+        for turn, options in enumerate([(), listing] * 2):
+            out = scratch / f"corpus{number}-{turn}"
+            seconds[options].append(lexmap("corpus", source, *options, "-o", out).seconds)
+        without, with_topics = map(min, seconds.values())
+        note = f"{with_topics:.2f} s with {TOPICS:,} topics, {without:.2f} s without"
+        yield Figure(f"{name}: time added", with_topics / without - 1, at_most=0.3, note=note)
+
+
+def _padded(titles, corpus):
+    """Filled up to 10,000 with phrases of the text, and with two more as aliases of each."""
+    tokens, forms = corpus.tokens, corpus.surfaces["form"].to_pylist()
+    is_telling = corpus.surfaces["count"].to_numpy()[tokens] < len(tokens) / 3000
+    starts = np.flatnonzero(is_telling[:-1] & is_telling[1:])
+    chosen = np.random.default_rng(1).choice(starts, 4 * TOPICS).tolist()
+    phrases = iter(dict.fromkeys(f"{forms[tokens[at]]} {forms[tokens[at + 1]]}" for at in chosen))
+    titles = [*titles, *(next(phrases) for _ in range(TOPICS - len(titles)))]
+    return [(title, f"{next(phrases)}|{next(phrases)}") for title in titles]
+
+
+def _plain(name):
+    """Without case, punctuation and plurals."""
+    words = re.findall(r"\w+", name.lower().replace("'s", ""))
+    return " ".join(word.removesuffix("s") for word in words)

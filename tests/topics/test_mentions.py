@@ -1,0 +1,129 @@
+import random
+
+import pytest
+
+from lexmap.topics import text as text_module
+from lexmap.topics.leads import opening_sentence
+from tests.dumps import page
+
+
+@pytest.mark.parametrize("options", [{}, {"stem": True, "stopwords": "en"}, {"keep_case": True}])
+def test_longest_whole_tokens_with_plurals(from_texts, mentions, options):
+    text = (
+        "Neural networks and a recurrent neural network are not neuralgia. Universities study the "
+        "Universe. It is neural. Network theories count degrees of freedom. Euler's matrices"
+    )
+    rows = ["Neural network", "Recurrent Neural Networks", "Universe", "University", "Matrix"]
+    rows += ["Degree of freedom", "Network theory", "Euler"]
+    assert mentions(from_texts([text], *rows, language="en", **options)) == [
+        ("Neural networks", "Neural network"),
+        ("recurrent neural network", "Recurrent Neural Networks"),
+        ("Universities", "University"),
+        ("Universe", "Universe"),
+        ("Network theories", "Network theory"),
+        ("degrees of freedom", "Degree of freedom"),
+        ("Euler's", "Euler"),
+        ("matrices", "Matrix"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "found"),
+    [
+        ("I triangoli rettangoli e il cerchio sono in un piano.", "Triangolo rettangolo", 1),
+        ("Die Gleichungen und die Zahlen sind in der Schule.", "Gleichung", 1),
+        ("Это нейронные сети, и они не в книге.", "Нейронная сеть", 1),
+        ("הוא אמר שָׁלוֹם עולם", "שלום עולם", 1),
+        ("यह किताब घर है", "किताब घर", 1),
+        ("私は機械学習を勉強します。", "機械学習", 1),
+        ("我们学习量子力学的历史。", "量子力学", 1),
+        ("ฉันชอบวิทยาศาสตร์คอมพิวเตอร์มาก", "วิทยาศาสตร์คอมพิวเตอร์", 1),
+        ("The cafe\u0301 and the CAFÉ are open.", "Café", 2),
+        ("An n-gram, an N gram and n-grams.", "N-gram", 3),
+        ("We use A* search in a search.", "A* search", 1),
+        ("It is in C++ and not in C.", "C++", 1),
+        ("We like machine learning.", "MACHINE LEARNING", 1),
+        ("Indium is mined in India.", "India", 1),
+        ("The SVM is a support vector machine.", "Support vector machine (SVM)", 2),
+    ],
+)
+def test_scripts_and_spellings(from_texts, text, title, found):
+    assert from_texts([text], title).topics[0].mentions == found
+
+
+def test_acronyms_match_only_in_capitals(from_texts, mentions):
+    corpus = from_texts(["It is IT, and it has GANs, not gans."], "Computing\tIT", "GAN")
+    assert mentions(corpus) == [("IT", "Computing"), ("GANs", "GAN")]
+
+
+def test_users_aliases_are_kept_even_if_everyday(from_texts, mentions):
+    assert mentions(from_texts(["The work is done."], "Work (physics)\twork")) == [
+        ("work", "Work (physics)")
+    ]
+
+
+def test_aliases_from_the_article(from_dump, mentions):
+    pages = [
+        page(
+            "Information technology",
+            "{{Redirect|Infotech}}\n'''Information technology''' (IT) or '''work''' is a trade.",
+        ),
+        page("Computer trade", redirect="Information technology"),
+        page("Tool", redirect="Information technology"),
+        page("Iron(III) chloride", "'''Iron(III) chloride''' is a yellow salt of iron."),
+        page("Office", "It has IT, infotech, the computer trade, work, a tool and Henry III."),
+    ]
+    corpus = from_dump(pages, "Information technology", "Iron(III) chloride", articles="all")
+    assert set(corpus.topics[0].aliases) == {"Computer trade", "Infotech", "IT"}
+    assert [words for words, _ in mentions(corpus, "Office")] == [
+        "IT",
+        "infotech",
+        "computer trade",
+    ]
+
+
+def test_a_proper_name_keeps_its_capital(from_dump, mentions):
+    pages = [
+        page("Turkey", "'''Turkey''' is large. In Turkey, on Turkey and of Turkey they sing."),
+        page("Dinner", "We ate a turkey in Turkey."),
+    ]
+    assert mentions(from_dump(pages, "Turkey", articles="all"), "Dinner") == [("Turkey", "Turkey")]
+
+
+def test_titles_that_read_alike(from_texts):
+    band, star = from_texts(["A red dwarf glows."], "Red Dwarf", "Red dwarf").topics
+    assert star.mentions == 1
+    assert "its mentions went to Red dwarf" in band.problem
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kernel_matches_plain_search_in_any_blocks(from_texts, mentions, monkeypatch, seed):
+    monkeypatch.setattr(text_module, "_BLOCK_TOKENS", [50, 5000, 10**6][seed])
+    dice = random.Random(seed)
+    words = ["zap", "zed", "zig", "zoo", "zun"]
+    names = {" ".join(dice.choices(words, k=dice.randint(2, 5))) for _ in range(40)}
+    sentences = [dice.choices(words, k=dice.randint(1, 30)) for _ in range(600)]
+    expected = []
+    for sentence in sentences:
+        start = 0
+        while start < len(sentence):
+            options = (" ".join(sentence[start : start + size]) for size in range(5, 0, -1))
+            name = next((option for option in options if option in names), None)
+            expected += [(name, name)] if name else []
+            start += len(name.split()) if name else 1
+    texts = ["\n".join(map(" ".join, sentences[n : n + 6])) for n in range(0, 600, 6)]
+    assert mentions(from_texts(texts, *sorted(names))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "lead"),
+    [
+        ("St. Louis is a city in the U.S. state of Missouri. It is big.", "St. Louis is a city in "
+         "the U.S. state of Missouri."),
+        ("A view from the river, taken at dusk in May.\nLouis was a king of the Franks. He died.",
+         "Louis was a king of the Franks."),
+        ("Only a\nheading", "Only a heading"),
+    ],
+)  # fmt: skip
+def test_opening_sentence(text, lead):
+    assert opening_sentence(text, "Louis") == lead

@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lexmap import build_corpus, propose_topics
+from lexmap.topics.lists import read_topic_list
+from tests.dumps import page
+
+NOTES = """# Introduction
+
+Gradient descent is a way to train a model. We tune it with gradient descent, and the
+hidden Markov model (HMM) is another. For an HMM, gradient descent is slow in the end.
+
+## Viterbi decoding
+
+We like k-means for images. Some use k-means in place of it, and k-means is quick.
+If it is apples, pears are near. With apples, pears are sold. By apples, pears will grow.
+
+## Summary
+
+That is all.
+"""
+PAGES = [
+    page("Otter", "It eats [[fish]] in the [[river]], since [[1990]]. See [[List of fish]]."),
+    page("Heron", "It eats [[Pisces|fish]] and [[fish]] near [[Mercury]], since [[1990]]."),
+    page("River", "It has [[Pisces]] and [[missing things]], since [[1990]]."),
+    page("Fish", "A [[fish]] swims."),
+    page("Pisces", redirect="Fish"),
+    page("1990", "A year."),
+    page("List of fish", "Cod."),
+    page("Mercury", "It may be several things.\n{{disambiguation}}"),
+]
+
+
+@pytest.fixture
+def notes(tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "week1.md").write_text(NOTES)
+    return tmp_path / "notes"
+
+
+def test_key_phrases_headings_and_acronyms(notes):
+    proposed = {topic.key: topic.aliases for topic in propose_topics(notes)}
+    assert proposed["Hidden Markov model"] == ("HMM",)
+    assert {"Gradient descent", "Viterbi decoding", "K-means"} <= proposed.keys()
+    assert proposed.keys().isdisjoint({"Introduction", "Summary", "HMM", "Apples pears", "Model"})
+
+
+def test_the_command_writes_a_list_that_gives_the_same_topics_as_auto(notes, tmp_path, cli):
+    out = tmp_path / "topics.csv"
+    assert cli("topics", notes, "-o", out).status == 0
+    assert build_corpus(notes, topics=out).topics == build_corpus(notes, topics="auto").topics
+    assert "--force" in cli("topics", notes, "-o", out, "--limit", 2).refusal
+    assert cli("topics", notes, "-o", out, "--limit", 2, "--force").status == 0
+    assert len(read_topic_list(out)) == 2
+    assert cli("topics", notes).out.startswith("topic\taliases\n")
+
+
+def test_a_dump_gives_its_most_linked_articles(dump_file, tmp_path):
+    dump, expected = dump_file(*PAGES), ["Fish", "River", "Heron", "Otter"]
+    assert [topic.key for topic in propose_topics(dump)] == expected
+    assert [topic.key for topic in propose_topics(dump, limit=1)] == ["Fish"]
+    corpus = build_corpus(dump, topics="auto", out=tmp_path / "corpus")
+    assert [topic.key for topic in corpus.topics] == expected
+    assert [topic.key for topic in propose_topics(tmp_path / "corpus")] == expected
+
+
+def test_text_without_topics(tmp_path, cli):
+    (tmp_path / "short.txt").write_text("It is so.")
+    assert "no phrase recurs" in cli("topics", tmp_path / "short.txt").refusal
+    assert build_corpus(tmp_path / "short.txt", topics="auto").topics == []
+
+
+PIECES = [
+    "otter",
+    "Otter",
+    "sea otter",
+    "(SO)",
+    "SO",
+    "of",
+    "the",
+    "3",
+    "x",
+    "-",
+    ".",
+    "\n",
+    "機械学習",
+]
+PIECES += ["שָׁלוֹם", "'s", "İ", "\xad", "C++"]
+
+
+@settings(max_examples=40)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=25), max_size=3), st.booleans())
+def test_auto_never_fails(documents, pretokenized):
+    texts = [(" ".join(words[:2]), " ".join(words)) for words in [["otter"], *documents]]
+    corpus = build_corpus(texts=texts, topics="auto", pretokenized=pretokenized, workers=1)
+    assert sum(topic.mentions for topic in corpus.topics) == len(corpus.mentions.start)
+
+
+def test_italian_needs_no_language(shared):
+    proposed = propose_topics(shared / "prerequisites/geometry/documents.jsonl.xz", limit=60)
+    assert {"Triangolo rettangolo", "Teorema di Pitagora"} <= {topic.key for topic in proposed}

@@ -1,0 +1,103 @@
+import random
+
+import numpy as np
+import pytest
+
+from lexmap import build_corpus
+from lexmap.corpus.subjects import text_of
+from lexmap.topics.examples import Examples
+from tests.dumps import page
+
+PHYSICS, HEAT = "Work (physics)", "Work (thermodynamics)"
+
+
+@pytest.mark.parametrize(
+    ("text", "senses"),
+    [
+        ("The work is hard.", []),
+        ("In physics the work is hard.", [PHYSICS]),
+        ("Physics, thermodynamics, thermodynamics: the works.", [HEAT]),
+        ("In physics and thermodynamics the work is hard.", []),
+        ("Physics and physics: [[Work (thermodynamics)|effort]] is work.", [HEAT, HEAT]),
+        ("[[Work (physics)|Work]] is not [[Work (thermodynamics)|work]].", [PHYSICS, HEAT]),
+        ("[[Mechanical work|It]] is work.", [PHYSICS, PHYSICS]),
+        ("In physics, [[Work (film)|Work]] is a film, and work is fun.", []),
+        ("In physics, the [[work function]] is small.", []),
+    ],
+)
+def test_evidence_in_the_document(from_dump, mentions, text, senses):
+    pages = [
+        page(PHYSICS, "'''Work''' is force times distance, unlike in thermodynamics."),
+        page(HEAT, "'''Work''' is done by gases."),
+        page("Mechanical work", redirect=PHYSICS),
+        page("Essay", text),
+    ]
+    corpus = from_dump(pages, PHYSICS, HEAT, articles="all")
+    assert [topic for _, topic in mentions(corpus, "Essay")] == senses
+    assert mentions(corpus, PHYSICS) == [("Work", PHYSICS)]
+
+
+def test_an_everyday_title_needs_evidence(from_texts, mentions):
+    texts = [
+        ("Well", "A well holds water as well."),
+        ("Tennis", "She plays well, and he does as well."),
+        ("Digging wells", "Wells are deep."),
+        ("Farm", "The borehole is a well."),
+    ]
+    corpus = from_texts(texts, "Well\tborehole")
+    assert [len(mentions(corpus, title)) for title, _ in texts] == [1, 0, 1, 2]
+
+
+def test_the_reason_is_given_when_there_is_no_evidence(from_texts):
+    well, _ = from_texts(["The otter swims well."], "Well", "Otter").topics
+    assert 'no document shows that "well" means it' in well.problem
+
+
+def test_a_common_term_of_the_subject_needs_none(from_texts):
+    assert from_texts(["The entropy of a coin is high."] * 30, "Entropy").topics[0].mentions == 30
+
+
+def test_a_plain_title_is_the_usual_sense(from_texts, mentions):
+    texts = ["Paris is large.", "In mythology, Paris is a prince."]
+    corpus = from_texts(texts, "Paris (mythology)", "Paris")
+    assert [topic for _, topic in mentions(corpus)] == ["Paris", "Paris (mythology)"]
+
+
+def test_a_link_to_a_missing_page_is_only_its_words(from_dump, mentions):
+    pages = [page("Otter", "It swims."), page("River", "It has [[otters]].")]
+    assert mentions(from_dump(pages, "Otter", articles="all")) == [("otters", "Otter")]
+
+
+def themed(theme, size, dice):
+    own = [f"{theme}{n}" for n in range(60)]
+    common = [f"common{n}" for n in range(200)]
+    return " ".join(dice.choices(own, k=size // 20) + dice.choices(common, k=size))
+
+
+def test_a_document_that_reads_like_an_article_takes_its_sense(from_texts, mentions):
+    dice = random.Random(1)
+    texts = [
+        ("Mercury (planet)", themed("sky", 2000, dice)),
+        ("Mercury (element)", themed("metal", 2000, dice)),
+        *((theme, "mercury " + themed(theme, 18_000, dice)) for theme in ("sky", "metal", "food")),
+    ]
+    corpus = from_texts(texts, "Mercury (planet)", "Mercury (element)")
+    assert mentions(corpus) == [("mercury", "Mercury (planet)"), ("mercury", "Mercury (element)")]
+
+
+def test_likeness_matches_plain_cosines():
+    dice = random.Random(2)
+    texts = [themed(dice.choice(["sky", "metal"]), 7000, dice) for _ in range(8)]
+    text = text_of(build_corpus(texts=texts))
+    links = [(np.array([1, 1, 2]), np.array([0, 0, 0]))]
+    examples = Examples(text, np.array([0]), np.array([0]), links)
+    counts = text.surfaces["count"].to_numpy()
+    ceiling = np.sort(counts)[-200]
+    weights = np.log1p(ceiling / counts) * ((counts > 1) & (counts < ceiling))
+    parts = np.split(text.tokens, text.document_offsets[1:-1])
+    bags = np.sqrt([np.bincount(part, minlength=len(counts)) for part in parts]) * weights
+    bags /= np.linalg.norm(bags, axis=1, keepdims=True)
+    profile = 3 * bags[0] + bags[1] + bags[2]
+    found = examples.likeness(np.arange(8), np.zeros(8, int))
+    assert found == pytest.approx(bags @ profile / np.linalg.norm(profile), abs=1e-5)
+    assert examples.link_counts.tolist() == [2]

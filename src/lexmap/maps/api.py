@@ -21,7 +21,9 @@ Key = Annotated[Text, Query(description="A word, a topic or an alias.")]
 TopicName = Annotated[Text, Query(description="A topic or an alias.")]
 Count = Annotated[int, Query(ge=1, le=LARGEST_K, description="How many to list.")]
 Only = Annotated[Literal["topics", "words"] | None, Query(description="List one kind of key.")]
-Added = Annotated[list[Text], Query(max_length=MOST_TERMS, description="Repeat it to sum keys.")]
+Added = Annotated[
+    list[Text], Query(max_length=MOST_TERMS, description="A key; repeat it for a sum.")
+]
 Taken = Annotated[list[Text], Query(max_length=MOST_TERMS, description="A key to subtract.")]
 Known = Annotated[list[Text], Query(max_length=MOST_KNOWN, description="Repeat it for each topic.")]
 

@@ -121,7 +121,7 @@ export class Disk {
     }
     const edges = unpack(data.disk.edges);
     const count = Math.min(edges.length / 2, MOST_EDGES);
-    context.globalAlpha = Math.min(0.4, 4.5 / Math.sqrt(count)) * (isFocused ? 0.3 : 1);
+    context.globalAlpha = Math.min(0.4, 6 / Math.sqrt(count)) * (isFocused ? 0.3 : 1);
     for (let edge = 0; edge < count; edge++) {
       const [topic, prerequisite] = edges.subarray(2 * edge, 2 * edge + 2);
       if (Number.isNaN(screen.x[topic] + screen.x[prerequisite])) continue;

@@ -74,7 +74,7 @@ export function paintDots(context, scene) {
   // A crowd is paler, so that the names over it can be read.
   const opacity = Math.min(0.9, 0.5 + 0.016 * Math.sqrt(scene.area / scene.visible.length));
   const paint = scene.visible.length > MOST_SHAPES ? paintPixels : paintShapes;
-  paint(context, scene, scene.isFocused ? opacity / 2 : opacity);
+  paint(context, scene, scene.isFocused ? 0.62 * opacity : opacity);
   context.strokeStyle = scene.ink;
   context.globalAlpha = 0.45;
   context.lineWidth = 1.25;

@@ -85,14 +85,14 @@ function placeSparse(room, scene, kept, margin) {
   }
 }
 
-/** In a crowd, a name that is always above its dot is easier to trace. */
+/** In a crowd, a name that stands straight above its dot is easier to trace. */
 function placeCrowd(room, scene, kept, usualMargin) {
   const { x, y } = scene.screen;
   for (const { id, kind } of candidates(scene, kept)) {
     const margin = kept.has(id) ? usualMargin / 3 : usualMargin;
     // Most are ruled out here, before their names are measured.
-    if (room.isTaken(x[id], y[id] - 10, margin)) continue;
-    placeKey(room, scene, id, kind, { margin, places: 1 });
+    if (kind !== "major" && room.isTaken(x[id], y[id] - 10, margin)) continue;
+    placeKey(room, scene, id, kind, { margin, places: kind === "major" ? 2 : 1 });
   }
 }
 
@@ -101,13 +101,13 @@ export function placeLabels(scene, kept) {
   const room = new Room(scene);
   placeFocus(room, scene);
   for (const region of scene.regions) placeRegion(room, scene, region);
-  const pixelsEach = scene.area / scene.visible.length;
-  const hush = scene.isFocused ? 7 : 0;
-  if (pixelsEach >= ROOMY_PIXELS) placeSparse(room, scene, kept, hush + 1.5);
-  else placeCrowd(room, scene, kept, hush + Math.min(9, 150 / Math.sqrt(pixelsEach)));
   for (const { text, x, y } of scene.view.notes()) {
     const label = makeLabel("muted", [text]);
     room.take(label, [[x - label.width / 2, y - label.height / 2]], { margin: 2 });
   }
+  const pixelsEach = scene.area / scene.visible.length;
+  const hush = scene.isFocused ? 7 : 0;
+  if (pixelsEach >= ROOMY_PIXELS) placeSparse(room, scene, kept, hush + 1.5);
+  else placeCrowd(room, scene, kept, hush + Math.min(9, 150 / Math.sqrt(pixelsEach)));
   return room.boxes.filter((box) => box.kind);
 }

@@ -299,6 +299,20 @@ def test_the_smallest_maps_work(visit, model_of, tmp_path, count):
     assert len(scored(page, "#nearest-words")) == count - 1
 
 
+def test_a_map_too_large_for_shapes_is_painted_and_searched(visit, model_of, tmp_path):
+    model = model_of(13_000, dim=8)
+    page = visit(lexmap.draw_map(model, tmp_path / "a.html", limit=13_000, projection="pca").path)
+    assert_apart(labels(page))
+    painted = page.evaluate("""() => {
+        const { width, height } = dots;
+        const { data } = dots.getContext("2d").getImageData(0, 0, width, height);
+        return data.filter((value, at) => at % 4 === 3 && value).length;
+    }""")
+    assert painted > 13_000
+    search(page, "word12999")
+    assert scored(page, "#nearest-words") == rounded(model.similar("word12999"))
+
+
 def test_it_works_in_a_notebook(visit, model, tmp_path):
     cell = tmp_path / "cell.html"
     cell.write_text(lexmap.draw_map(model)._repr_html_(), encoding="utf-8-sig")

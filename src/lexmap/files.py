@@ -115,17 +115,26 @@ def cache_folder(*parts: str) -> Path:
     return Path(root, *parts)
 
 
+def is_stream(path: StrPath) -> bool:
+    """Whether the path is `-`, a pipe or a device, which cannot be replaced as a file is."""
+    place = Path(path)
+    return place == Path("-") or place.is_fifo() or place.is_char_device() or path == "/dev/stdout"
+
+
 @contextmanager
 def writing(path: StrPath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace the file only once all are written.
 
     `-` is standard output, and a name such as `words.txt.gz` is compressed.
     """
-    if path == "-" or path == Path("-"):
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+    if is_stream(path):
+        with (
+            nullcontext(sys.stdout.buffer) if Path(path) == Path("-") else open(path, "wb") as pipe
+        ):
+            yield pipe
+            pipe.flush()
         return
-    target = Path(path)
+    target = Path(path).resolve() if Path(path).is_symlink() else Path(path)
     if target.is_dir():
         raise LexmapError(f"{target} is a folder; name a file to write")
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -188,3 +189,30 @@ def test_the_demo(cli, tmp_path):
     assert any(word in spline for word in ("knots", "cubic", "smoothing"))
     assert str(tmp_path / "demo" / "map.html") in printed
     assert names(tmp_path / "demo") == PARTS
+
+
+@pytest.mark.parametrize("command", [["export", "--format", "glove"], ["matrix"]])
+def test_an_export_replaces_other_contents_only_with_force(cli, themed_corpus, tmp_path, command):
+    lexmap.train(themed_corpus, out=tmp_path / "model", epochs=1)
+    file = tmp_path / "out.txt"
+    arguments = [command[0], tmp_path / "model", *command[1:], "-o", file]
+    assert cli(*arguments).status == cli(*arguments).status == 0
+    file.write_text("my edits")
+    assert "holds something else; add --force" in cli(*arguments).refusal
+    assert file.read_text() == "my edits"
+    assert cli(*arguments, "--force").status == 0
+    assert "moon" in file.read_text("utf-8")
+    assert names(tmp_path) == ["model", "out.txt"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a named pipe and a link")
+def test_an_export_goes_through_a_pipe_or_a_link(themed_corpus, tmp_path):
+    pipe, link = tmp_path / "pipe", tmp_path / "link"
+    os.mkfifo(pipe)
+    link.symlink_to(tmp_path / "file")
+    lexmap.export(themed_corpus, link, format="text")
+    with ThreadPoolExecutor() as pool:
+        piped = pool.submit(pipe.read_bytes)
+        lexmap.export(themed_corpus, pipe, format="text")
+    assert piped.result() == (tmp_path / "file").read_bytes()
+    assert link.is_symlink()

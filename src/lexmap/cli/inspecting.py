@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import lexmap
-from lexmap.cli.common import AsJson, Out, print_json, print_table, show
+from lexmap.cli.common import AsJson, Force, Out, print_json, print_table, show
 from lexmap.pipeline.export import Format
 
 Thing = Annotated[str, Parameter(help="A corpus, model, hierarchy, build folder or vector file.")]
@@ -40,6 +40,7 @@ def export(
     *,
     format: Format,
     out: Out,
+    force: Force = False,
     only: Literal["topics", "words"] | None = None,
     vectors: Literal["combined", "input", "context"] | None = None,
     k: Annotated[int | None, Parameter(name="-k")] = None,
@@ -61,7 +62,7 @@ def export(
         max_vocab: For `pairs`: as in train.
     """
     pairs = {"window": window, "context": context, "min_count": min_count, "max_vocab": max_vocab}
-    lexmap.export(thing, out, format=format, only=only, vectors=vectors, k=k, **pairs)
+    lexmap.export(thing, out, format=format, force=force, only=only, vectors=vectors, k=k, **pairs)
 
 
 def _print_description(description: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import lexmap
 from lexmap import progress
-from lexmap.cli.common import AsJson, Out, print_json, print_table
+from lexmap.cli.common import AsJson, Force, Out, print_json, print_table
 from lexmap.errors import LexmapError
 from lexmap.model.loading import load_model
 from lexmap.model.model import Model, Neighbour, Space
@@ -91,11 +91,12 @@ def matrix(
     /,
     *,
     out: Out,
+    force: Force = False,
     min_count: Annotated[int | None, Parameter(help="Leave out keys with fewer uses.")] = None,
     only: Only = None,
     vectors: Vectors = None,
 ) -> None:
-    lexmap.write_matrix(model, out, min_count=min_count, only=only, vectors=vectors)
+    lexmap.write_matrix(model, out, min_count=min_count, only=only, vectors=vectors, force=force)
 
 
 def _similar_each(model: Model, path: Path, k: int, only: Only, as_json: bool) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lexmap import progress
 from lexmap.errors import LexmapError
-from lexmap.files import StrPath, writing
+from lexmap.files import StrPath, is_stream, writing
 from lexmap.model.digits import format_lines
 from lexmap.model.formats import fasttext
 from lexmap.model.keys import Only
@@ -66,7 +66,7 @@ def _projector(model: Model, path: StrPath, only: Only) -> None:
     """`NAME.tsv` and `NAME-metadata.tsv`, or else a folder that TensorBoard opens."""
     target, rows = Path(path), model.span(only)
     is_file = target.suffix.lower() == ".tsv"
-    if str(path) == "-" or (target.is_file() and not is_file):
+    if is_stream(path):
         raise LexmapError("the projector takes two files; give -o a folder, or a name in .tsv")
     vectors_path = target if is_file else target / "vectors.tsv"
     labels_path = vectors_path.with_name(f"{target.stem}-" * is_file + "metadata.tsv")
@@ -83,7 +83,7 @@ def _projector(model: Model, path: StrPath, only: Only) -> None:
     if not is_file:
         with writing(target / "projector_config.pbtxt") as stream:
             stream.write(_PROJECTOR_CONFIG)
-    progress.note(f"wrote {vectors_path} and {labels_path}")
+    progress.note(f"the vectors are in {vectors_path.name}, and the labels in {labels_path.name}")
 
 
 def _neighbours(model: Model, path: StrPath, only: Only, k: int) -> None:

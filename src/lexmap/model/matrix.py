@@ -13,6 +13,7 @@ from lexmap.model.keys import Only
 from lexmap.model.loading import load_model
 from lexmap.model.model import Model, Space
 from lexmap.model.nearest import unit
+from lexmap.storage.output import staged
 from lexmap.tables import as_text
 
 MAX_KEYS = 16_383
@@ -29,6 +30,7 @@ def write_matrix(
     min_count: int | None = None,
     only: Only = None,
     vectors: Space | None = None,
+    force: bool = False,
 ) -> None:
     """Write the labelled cosine matrix of the keys with at least `min_count` uses, as CSV."""
     suffix = Path(out).suffix.lower()
@@ -39,7 +41,11 @@ def write_matrix(
     rows = _choose(model, min_count, only)
     labels = [_cell(key) for key in model.names(rows.tolist())]
     units = unit(model.vectors[rows])
-    with writing(out) as stream, progress.track("writing", len(rows), "rows") as task:
+    with (
+        staged(out, force=force) as path,
+        writing(path) as stream,
+        progress.track("writing", len(rows), "rows") as task,
+    ):
         if suffix == ".csv":
             stream.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents.
         stream.write(separator.join([b"", *labels]) + b"\n")

@@ -7,6 +7,7 @@ from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.options import flag
 from lexmap.pipeline.load import Thing, opened
+from lexmap.storage.output import staged
 
 CorpusFormat = Literal["text", "jsonl", "pairs", "graph"]
 ModelFormat = Literal["word2vec", "word2vec-text", "glove", "fasttext", "projector", "neighbours"]
@@ -31,9 +32,12 @@ _OPTIONS = {
 }
 
 
-def export(thing: "StrPath | Thing", out: StrPath, *, format: Format, **options: Any) -> None:
+def export(
+    thing: "StrPath | Thing", out: StrPath, *, format: Format, force: bool = False, **options: Any
+) -> None:
     """Write the thing to a file, or to standard output for `-`.
 
+    A file with other contents is replaced only with `force`.
     Models take `only` and `vectors`, and `neighbours` also `k`. `pairs` takes `window`, `context`,
     `min_count` and `max_vocab`, as `train` does.
     """
@@ -50,10 +54,11 @@ def export(thing: "StrPath | Thing", out: StrPath, *, format: Format, **options:
         raise LexmapError(
             f"--format {format} is for a {kind}, and this is a {found}; give a {kind}"
         )
-    if kind == "model":
-        from lexmap.model.exports import export_model
+    with staged(out, force=force) as path:
+        if kind == "model":
+            from lexmap.model.exports import export_model
 
-        export_model(thing.using(given.pop("vectors", None)), format, out, **given)
-    else:
-        module, _, function = _WRITERS[format].partition(":")
-        getattr(importlib.import_module(f"lexmap.{module}"), function)(thing, out, **given)
+            export_model(thing.using(given.pop("vectors", None)), format, path, **given)
+        else:
+            module, _, function = _WRITERS[format].partition(":")
+            getattr(importlib.import_module(f"lexmap.{module}"), function)(thing, path, **given)

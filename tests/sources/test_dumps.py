@@ -6,8 +6,10 @@ import lzma
 import random
 import re
 
+import pyarrow as pa
 import pytest
 
+from benchmarks import generated_dump
 from benchmarks.wikitext_checks import articles, markup_per_token, prose_kept
 from lexmap.errors import LexmapError
 from lexmap.sources.document import Reading
@@ -41,6 +43,7 @@ FORMS = {
     "split-anywhere.xml.bz2": lambda: streams(*re.split("(?<=<pa)|(?<=</media)", XML)),
     "dump.xml.gz": lambda: gzip.compress(XML.encode(), 1),
     "dump.xml.xz": lambda: lzma.compress(XML.encode(), preset=0),
+    "dump.xml.zst": lambda: pa.compress(XML.encode(), "zstd", asbytes=True),
     "utf-16.xml.bz2": lambda: bz2.compress(XML.encode("utf-16")),
     "bom.xml": lambda: XML.replace("\n", "\r\n").encode("utf-8-sig"),
     "latin-1.xml": lambda: f'<?xml version="1.0" encoding="ISO-8859-1"?>{XML}'.encode(
@@ -59,6 +62,7 @@ def test_every_form_gives_the_same_articles(tmp_path, name):
     documents, findings = read_dump(path)
     assert texts_of(documents) == list(TEXTS.items())
     assert not findings.cut_off
+    assert findings.bytes_read <= path.stat().st_size
 
 
 def in_ranges(path, step):
@@ -77,6 +81,15 @@ def test_ranges_give_each_page_once_and_notice_a_cut(tmp_path, monkeypatch, name
     documents, findings = in_ranges(path, 30_021)
     assert texts_of(documents) == list(TEXTS.items())[: len(read_dump(path)[0])]
     assert (len(documents) < len(TEXTS), bool(findings.cut_off)) == (share < 1, share < 1)
+
+
+def test_workers_do_not_change_the_corpus(tmp_path, cli):
+    generated_dump.write_dump(tmp_path / "dump.xml", 9e6)
+    assert len(plan_dump([tmp_path / "dump.xml"]).shards) > 2
+    for workers in "12":
+        done = cli("corpus", tmp_path / "dump.xml", "-o", tmp_path / workers, "--workers", workers)
+        assert done.status == 0
+    assert (tmp_path / "1/tokens.npy").read_bytes() == (tmp_path / "2/tokens.npy").read_bytes()
 
 
 def test_a_mark_that_occurs_by_chance_is_passed_over(tmp_path, monkeypatch):
@@ -101,6 +114,14 @@ def test_a_missing_closing_tag_is_a_cut(tmp_path):
     documents, findings = read_dump(write_dump(tmp_path / "dump.xml", *PAGES[:2], end=""))
     assert len(documents) == 2
     assert findings.cut_off
+
+
+def test_a_tiny_dump_that_is_cut_in_its_last_stream_keeps_the_others(tmp_path):
+    data = streams(HEAD, page("A", "one"), page("B", "two"))
+    (path := tmp_path / "dump.bz2").write_bytes(data[:-30])
+    assert is_dump(path)
+    documents, findings = read_dump(path)
+    assert (texts_of(documents), len(findings.cut_off)) == ([("A", "one")], 1)
 
 
 def spoiled(data, position, bytes_):
@@ -161,6 +182,12 @@ def test_kinds_of_pages(tmp_path):
     assert documents[0]["source"] == "dump.xml"
     assert findings.redirects == {"Lontre": "Sea & river's otter", "Old": "Sea otter"}
     assert findings.left_out["pages outside the main namespace"] == 2
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_other_line_ends(tmp_path, line_end):
+    path = write_dump(tmp_path / "dump.xml", page("T", "a\nb\n==C==\nd".replace("\n", line_end)))
+    assert texts_of(read_dump(path)[0]) == [("T", "a b\nC\nd")]
 
 
 def test_a_long_history_is_not_held_in_memory(tmp_path, monkeypatch):

@@ -50,6 +50,7 @@ PROSE = {
     "Udin ({{IPA|u}}; {{lang-it|Udine}}) ({{audio|u.ogg}}) is": "Udin (Udine) is",
     "東京（{{IPA|t}}、とうきょう）（{{IPA|t}}）は": "東京（とうきょう）は",
     "a {{nikt|de|Haus}} b {{miara|7|km|mi}} c ({{obcy|Kot}}) {{tag|e}}": "a Haus b 7 km c (Kot)",
+    "le XIX{{e}} ({{date|14|mai|1889}})\n{{Link FA|de}}": "le XIXe (14 mai 1889)",
     "One {{oops two [[three]] {{x}} four": "One oops two three four",
     "{{Infobox\n| name = Otter\n| size = 3\nOtters {{nowrap|swim}}.": "Infobox\nOtters swim.",
     # Links
@@ -68,7 +69,9 @@ PROSE = {
     "a\n== Примечания ==\nб\n== ЛИТЕРАТУРА ==\n* в": "a",
     "a\n==Sources==\nOranges hold it.\n==Notes==\n* b": "a\nSources\nOranges hold it.",
     "a\n==Xq==\n<references/>\n* Smith\n==Xr==\n* Jones": "a",
-    "a\n==Xs==\n* [http://b.example B]\n* C. ISBN 1\n==Xt==\n* d\n* e": "a\nXt\nd\ne",
+    "a\n==Xs==\n* [http://b.example B]\n* {{cite web}}\n==Xt==\n* d\n* e": "a\nXt\nd\ne",
+    "a\n==Xw==\n* B. ISBN 1\n==Xx==\n* [http://c.example C]": "a",
+    "a\n==Works==\n* B. ISBN 1\n==References==\n* C": "a\nWorks\nB. ISBN 1",
     "a\n==Xu==\n===Xv===\n{{local list}}\n==B==\n===C===\nd\n<references/>": "a\nB\nC\nd",
 }
 

@@ -44,19 +44,25 @@ def _is_appendix(out: Output) -> bool:
         return state.is_after_references or state.prose_bytes <= (listed if state.items else 0)
     if state.is_after_references and not state.prose_bytes:
         return True
-    is_list = state.items > 0 and state.prose_bytes <= INTRODUCTION_BYTES
-    return is_list and 2 * state.cited_items > state.items
+    return state.prose_bytes <= INTRODUCTION_BYTES and 2 * state.cited_items > state.items
 
 
 @routine
 def end_section(out: Output, next_level: int) -> None:
     """Take back an appendix, and then any heading that is left with nothing under it."""
     state = out.state
+    is_book_list = state.prose_bytes <= INTRODUCTION_BYTES and 2 * state.book_items > state.items
     if state.level and _is_appendix(out):
         rewind(out, state.section_start)
-    elif state.prose_bytes:
+        if state.section_kind != ORDINARY:  # Further reading would have had a known name too.
+            state.book_lists_start = 0
+    elif state.level and is_book_list:
+        state.book_lists_start = state.book_lists_start or state.section_start
+    elif state.prose_bytes or state.items:
         state.page_prose_bytes += state.prose_bytes
-        state.is_after_references = False
+        state.is_after_references, state.book_lists_start = False, 0
+    if state.book_lists_start and not next_level:
+        rewind(out, state.book_lists_start)
     while (
         out.spans[4 * state.spans] >= HEADING_SPAN + next_level
         and out.spans[4 * state.spans + 2] + 1 == state.size
@@ -65,7 +71,7 @@ def end_section(out: Output, next_level: int) -> None:
     if next_level <= state.named_level:
         state.section_kind = ORDINARY
     state.level, state.section_start = next_level, state.size
-    state.prose_bytes = state.items = state.cited_items = 0
+    state.prose_bytes = state.items = state.cited_items = state.book_items = 0
 
 
 @routine
@@ -120,7 +126,8 @@ def _item(text: Pointer, i: int, out: Output, rules: Rules) -> int:
     if _end_line(out, start) or state.cites:
         out.text[state.size] = 0
         state.items += 1
-        state.cited_items += state.cites or _has_book_number(out.text, start)
+        state.cited_items += state.cites
+        state.book_items += state.cites or _has_book_number(out.text, start)
     return i
 
 
@@ -135,7 +142,7 @@ def write_prose(text: Pointer, out: Output, rules: Rules) -> None:
     state.paragraphs = state.page_prose_bytes = state.unclosed_link_end = (
         state.unclosed_table_end
     ) = 0
-    state.level = state.named_level = state.prose_bytes = state.items = 0
+    state.level = state.named_level = state.book_lists_start = 0
     state.section_kind = ORDINARY
     i, is_in_paragraph = 0, False
     while text[i]:

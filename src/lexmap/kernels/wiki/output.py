@@ -24,6 +24,7 @@ _STATE_FIELDS = (
     "unclosed_link_end",  # How far a search for closing brackets has failed.
     "unclosed_table_end",
     "is_after_references",
+    "book_lists_start",  # Of the lists of books with which it ends so far, or zero.
     # The section:
     "level",  # Zero in the lead.
     "section_start",
@@ -32,6 +33,7 @@ _STATE_FIELDS = (
     "prose_bytes",
     "items",
     "cited_items",
+    "book_items",
     # The line:
     "cites",
     "link_start",  # These two are -1 outside a link or a bold run.

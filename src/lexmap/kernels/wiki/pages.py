@@ -149,4 +149,5 @@ def unescape(xml: Pointer, i: int, out: Pointer, rules: Rules) -> int:
             out[size] = 0
             return size
         else:
-            i += 1
+            is_line_end = at(xml, i, "\r") and not at(xml, i, "\r\n")
+            i, size = i + 1, put(out, size, "\n") if is_line_end else size

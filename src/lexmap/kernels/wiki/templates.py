@@ -102,7 +102,8 @@ def _guess_kind(text: Pointer, start: int, bounds: Pointer, count: int) -> int:
     if at(text, end - 4, ".") or at(text, first, "#"):  # A file or a colour.
         return REMOVED
     is_foreign_or_linked = skip_to(text, first, "[\x80-\xff") < end
-    return FIRST if is_foreign_or_linked or at(text, start - 1, "(") else REMOVED
+    follows_bracket = not at(text, start - 1, " ")
+    return FIRST if is_foreign_or_linked or follows_bracket else REMOVED
 
 
 @routine

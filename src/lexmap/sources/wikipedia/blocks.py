@@ -84,7 +84,9 @@ def _decompress(data: bytes, start: int, end: int) -> bytes | None:
     body = source[:-1] << shift | source[1:] >> (8 - shift)
     # The checksum of a stream of one block is that of the block.
     ending = _bits(data, end - spare, spare) << 80 | _END_MARK << 32 | _bits(data, start + 48, 32)
-    stream = b"".join([b"BZh9", body.data, (ending << (8 - spare)).to_bytes(11)[: 10 + (spare > 0)]])
+    stream = b"".join(
+        [b"BZh9", body.data, (ending << (8 - spare)).to_bytes(11)[: 10 + (spare > 0)]]
+    )
     try:
         with indexed_bzip2.open(io.BytesIO(stream), parallelization=1) as reader:
             return reader.read()

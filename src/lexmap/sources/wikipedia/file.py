@@ -2,12 +2,14 @@
 
 import codecs
 import itertools
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from lexmap import progress
 from lexmap.errors import LexmapError
@@ -16,7 +18,7 @@ from lexmap.sources.wikipedia.site import Site, only_claims_english, read_site, 
 
 CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 17
-_PIECE_BYTES = 1 << 14
+_PIECE_BYTES = 4096
 _MOST_EXPANSION = 1000
 _FREE_BYTES = 1 << 30
 """Only past this much XML does the expansion count."""
@@ -65,21 +67,20 @@ class DumpFile:
         access = _ACCESS.get((compression, encoding), "stream")
         return cls(path, path.stat().st_size, site, access, encoding, root.endswith("mediawiki"))
 
-    def chunks(self, start: int) -> Iterator[tuple[int, bytes]]:
-        """UTF-8 XML in pieces, each with the position from which to ask for it again."""
+    def chunks(self, start: int) -> Iterator[tuple[int, int, bytes]]:
+        """UTF-8 XML in pieces, after the position at which to ask for each and the bytes read."""
         read = {"blocks": self._blocks, "plain": self._plain, "stream": self._stream}[self.access]
         total = 0
         for position, chunk in read(start):
             total += len(chunk)
-            packed = self.size if self.access == "stream" else position - start
-            if total > max(_FREE_BYTES, _MOST_EXPANSION * packed):
+            if total > max(_FREE_BYTES, _MOST_EXPANSION * (position - start)):
                 raise LexmapError(
                     f"{self.path} unpacks to over {_MOST_EXPANSION:,} times its size, "
                     "as no real dump does; check where it came from"
                 )
             if b"\0" in chunk:
                 raise self.damaged(position, "it holds zero bytes")
-            yield position, chunk
+            yield start if self.access == "stream" else position, position - start, chunk
 
     def damaged(self, position: int, cause: str) -> LexmapError:
         place = "" if self.access == "stream" else f" near byte {position:,} of {self.size:,}"
@@ -102,27 +103,28 @@ class DumpFile:
 
     def _stream(self, start: int) -> Iterator[tuple[int, bytes]]:
         decoder = codecs.getincrementaldecoder(self.encoding)("replace")
-        for chunk in _unpacked(self.path, CHUNK_BYTES):
-            yield 0, chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
+        for position, chunk in _unpacked(self.path, CHUNK_BYTES):
+            yield position, chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
 
 
-def _unpacked(path: StrPath, size: int) -> Iterator[bytes]:
-    """Chunks of at least `size` bytes but for the last, as far as the file goes."""
-    held = bytearray()
-    with open_binary(path) as stream, suppress(EOFError):
-        # In small pieces, since the one that meets a cut is lost.
-        while piece := stream.read(min(size, _PIECE_BYTES)):
-            held += piece
-            if len(held) >= size:
-                yield bytes(held)
-                held.clear()
-    yield bytes(held)
+def _unpacked(path: StrPath, size: int) -> Iterator[tuple[int, bytes]]:
+    """How far reading has got on disk, and `size` bytes or more, until the end or a cut."""
+    with open_binary(path) as stream:
+        held = bytearray()
+        with suppress(EOFError):
+            # In small pieces, since the one that meets a cut is lost.
+            while piece := cast(BufferedIOBase, stream).read1(_PIECE_BYTES):
+                held += piece
+                if len(held) >= size:
+                    yield os.lseek(stream.fileno(), 0, os.SEEK_CUR), bytes(held)
+                    held.clear()
+        yield os.path.getsize(path), bytes(held)
 
 
 def read_head(path: StrPath, size: int) -> bytes:
     """Nothing, if the file does not decompress."""
     try:
-        return next(_unpacked(path, size))
+        return next(_unpacked(path, size))[1]
     except DamagedFileError:
         return b""
 

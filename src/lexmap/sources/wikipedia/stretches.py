@@ -53,7 +53,8 @@ def read_stretches(file: DumpFile, start: int, end: int, findings: Findings) -> 
     """
     carried = _Carried(b"", start, 0)
     has_last_page, is_closed, is_inside_page, last_title = start == 0, False, False, ""
-    for position, chunk in file.chunks(start):
+    for position, bytes_read, chunk in file.chunks(start):
+        findings.bytes_read = bytes_read
         stop_if_abandoned()
         found = _find(carried, chunk, position)
         ends = found.pages["end"]

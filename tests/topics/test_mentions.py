@@ -82,6 +82,19 @@ def test_aliases_from_the_article(from_dump, mentions):
     ]
 
 
+def test_loose_terms_of_a_lead_need_evidence(from_dump, mentions):
+    lead = "A '''quantum computer''' (QU) has a '''gate''' or '''Re''', and '''comes'''."
+    filler = " ".join(f"w{n} " * 25 for n in range(1000))
+    pages = [
+        page("Quantum computer", lead),
+        page("Garden", "Re the gate: it comes off, says QU. " * 20 + filler),
+        page("Lab", "A quantum computer has a gate."),
+    ]
+    corpus = from_dump(pages, "Quantum computer", articles="all")
+    assert mentions(corpus, "Garden") == []
+    assert [words for words, _ in mentions(corpus, "Lab")] == ["quantum computer", "gate"]
+
+
 def test_a_proper_name_keeps_its_capital(from_dump, mentions):
     pages = [
         page("Turkey", "'''Turkey''' is large. In Turkey, on Turkey and of Turkey they sing."),

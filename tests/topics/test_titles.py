@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexmap import LexmapError
-from lexmap.topics.titles import BROKEN, LOOP, NOT_A_REDIRECT, Titles, plain_title
+from lexmap.sources.wikipedia.titles import BROKEN, LOOP, NOT_A_REDIRECT
+from lexmap.topics.titles import Titles, plain_title
 from tests.dumps import page
 
 ARTICLES = ["Microscope", "MicroScope", "Work (physics)", "Café", "C", "Red Dwarf", "Red dwarf"]

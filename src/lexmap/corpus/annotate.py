@@ -151,7 +151,7 @@ def _claims(
         page = pages[number]
         if page.title != topics[number].key:
             claims.append(Claim(number, plain_title(page.title), Origin.TITLE))
-        claims += [Claim(number, title, Origin.ARTICLE) for title in page.redirects]
+        claims += [Claim(number, title, Origin.REDIRECT) for title in page.redirects]
     numbers = [number for number in numbers if pages[number].row >= 0]
     rows = np.array([pages[number].row for number in numbers], np.int64)
     bold = corpus.documents["lead_terms"].take(rows).to_pylist()
@@ -163,7 +163,7 @@ def _claims(
     # A term that led to this article would be among its redirects, so any page of its is another.
     taken = titles.rows_of([link_title(term) for _, term in terms])
     return claims + [
-        Claim(number, term, Origin.ARTICLE, is_shared=link_title(term) in taken)
+        Claim(number, term, Origin.LEAD, is_shared=link_title(term) in taken)
         for number, term in terms
     ]
 

@@ -57,10 +57,16 @@ def write_mentions(
     finder = Finder(text, names, everyday, own, topic_links(corpus, link_topics))
     counts = np.zeros(len(topics), np.int64)
 
-    def find(documents: range) -> tuple[int, Spans]:
-        bounds = text.document_offsets[[documents.start, documents.stop]]
-        mentions = finder.find(documents, _links_between(links, link_topics, bounds))
-        return int(bounds[1] - bounds[0]), mentions
+    blocks = list(text.blocks())
+    bounds = text.document_offsets[[0, *(documents.stop for documents in blocks)]]
+    link_bounds = sum(
+        (c.to_numpy().searchsorted(bounds) for c in links["start"].chunks), bounds * 0
+    )
+
+    def find(block: int) -> Spans:
+        first, last = link_bounds[block : block + 2]
+        start, length = (links[name][first:last].to_numpy() for name in ("start", "length"))
+        return finder.find(blocks[block], Spans(start, length, link_topics[first:last]))
 
     with ExitStack() as stack:
         task = stack.enter_context(progress.track("finding topics", len(text.tokens), "tokens"))
@@ -68,8 +74,10 @@ def write_mentions(
             GrowingArray(stack.enter_context((draft.path / f"mention-{name}.npy").open("wb")), kind)
             for name, kind in zip(Spans._fields, map(np.dtype, ("i8", "i4", "i4")), strict=True)
         ]
-        blocks = ordered_map(find, text.blocks(), workers=workers, in_threads=True)
-        for size, mentions in stack.enter_context(blocks):
+        found = ordered_map(find, range(len(blocks)), workers=workers, in_threads=True)
+        for size, mentions in zip(
+            np.diff(bounds).tolist(), stack.enter_context(found), strict=True
+        ):
             counts += np.bincount(mentions.topic, minlength=len(topics))
             for array, column in zip(arrays, mentions, strict=True):
                 array.append(column)
@@ -89,10 +97,3 @@ def _link_topics(targets: pa.ChunkedArray, labels: dict[str, int]) -> np.ndarray
         found[(found == OTHER_ARTICLE) & pc.ends_with(batch, ")").to_numpy()] = OTHER_SENSE
         topics[first : first + len(batch)] = found
     return topics
-
-
-def _links_between(links: pa.Table, topics: np.ndarray, bounds: np.ndarray) -> Spans:
-    chunks = links["start"].chunks
-    first, last = sum((chunk.to_numpy().searchsorted(bounds) for chunk in chunks), bounds * 0)
-    part = links[first:last]
-    return Spans(part["start"].to_numpy(), part["length"].to_numpy(), topics[first:last])

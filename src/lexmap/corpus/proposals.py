@@ -16,11 +16,12 @@ from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.options import refuse_unknown
 from lexmap.sources.locate import locate
+from lexmap.sources.wikipedia.titles import NOT_A_REDIRECT
 from lexmap.storage.folder import open_folder, stored_kind
 from lexmap.tables import write_table
 from lexmap.topics.backlinks import is_list_or_date
 from lexmap.topics.options import ProposalOptions
-from lexmap.topics.titles import NOT_A_REDIRECT, Titles
+from lexmap.topics.titles import Titles
 from lexmap.topics.topic import Topic
 
 ARTICLES, PHRASES = 1000, 500

@@ -12,6 +12,7 @@ from lexmap.topics.text import Text
 
 _BRACKETS = re.compile(r"\s+\(([^()]+)\)|\s*（([^（）]+)）")
 _DEFINED_ACRONYM = re.compile(r"(?:[(（,;]\s*|\b(?:or|as|abbreviated) )(\w{2,8})(?=[)）,;])")
+_LONG_TEXT = 1_000_000
 _FEWEST_CAPITALS, _STRAY_SHARE = 3, 0.03
 
 
@@ -20,7 +21,8 @@ class Origin(IntEnum):
 
     TITLE = 0
     USER = 1
-    ARTICLE = 2
+    REDIRECT = 2
+    LEAD = 3
 
 
 class Claim(NamedTuple):
@@ -52,13 +54,18 @@ def choose_names(text: Text, claims: Iterable[Claim], everyday: frozenset[str]) 
     spelled = wordings(text, [base for _, base, _ in parts])
     qualifiers = sorted({qualifier for _, _, qualifier in parts})
     qualifier_wordings = dict(zip(qualifiers, wordings(text, qualifiers), strict=True))
+    bold = {
+        w[0] for (c, *_), w in zip(parts, spelled, strict=True) if c.origin == Origin.LEAD and w
+    }
+    widespread = text.often_used(sorted(bold))
     names: dict[tuple[int, Wording], Name] = {}
     for (claim, _, qualifier), wording in zip(parts, spelled, strict=True):
         is_users = claim.origin == Origin.USER
-        if not wording or (claim.origin == Origin.ARTICLE and not _is_telling(text, wording)):
+        if not wording or (claim.origin > Origin.USER and not _is_telling(text, wording)):
             continue
         is_vague = is_everyday(text, wording, everyday) and not is_users
-        needs_evidence = bool(qualifier) or claim.is_shared or is_vague
+        is_loose = claim.origin == Origin.LEAD and _is_loose(text, wording, widespread)
+        needs_evidence = bool(qualifier) or claim.is_shared or is_vague or is_loose
         earlier = names.get((claim.topic, wording))
         if earlier is None or (is_users and earlier.needs_evidence):
             names[claim.topic, wording] = Name(
@@ -121,6 +128,10 @@ def abbreviates(short: str, phrase: str) -> bool:
     if sum(map(str.isupper, letters)) < max(2, len(letters) - 2) or len(letters) >= len(phrase):
         return False
     words = phrase.lower().split()
+    # Neither UK nor EU is short for a longer name that begins alike.
+    initialled = sum(word[0] in letters.lower() for word in words)
+    if initialled < max(min(len(words), 2), sum(len(word) > 3 for word in words) - 1):
+        return False
     rest = iter(" ".join(words[1:] if words[0] == "the" else words))
     return letters[0].lower() == next(rest, "") and all(c in rest for c in letters[1:].lower())
 
@@ -142,7 +153,19 @@ def _parts(claim: Claim) -> Iterator[tuple[Claim, str, str]]:
 
 def _is_telling(text: Text, wording: Wording) -> bool:
     """Whether an alias that the user did not ask for can be trusted."""
-    return not is_everyday(text, wording, text.common_words) and not "".join(wording).isdigit()
+    word = "".join(wording)
+    # Re is the symbol of rhenium, and far more often something else.
+    is_plain = len(wording) == 1 and (text.is_general(word) or (len(word) < 3 and word.islower()))
+    return not (is_plain or word.isdigit() or is_everyday(text, wording, text.common_words))
+
+
+def _is_loose(text: Text, wording: Wording, widespread: set[str]) -> bool:
+    """A lead also puts related words in bold, such as "bit" in that of Quantum computer."""
+    if len(wording) > 1:
+        return False
+    # In a long text, two capitals such as AD are sure to have other meanings.
+    is_ambiguous = len(wording[0]) == 2 and wording[0].isupper() and len(text.tokens) > _LONG_TEXT
+    return is_ambiguous or wording[0] in widespread
 
 
 def _is_letter(token: str) -> bool:

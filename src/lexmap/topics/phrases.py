@@ -35,8 +35,9 @@ class TitleWords(NamedTuple):
 
     @classmethod
     def of(cls, text: Text, documents: np.ndarray) -> Self:
-        titles = text.titles.take(documents).to_pylist()
-        tokenized = text.tokenized([title.replace("_", " ") for title in titles])
+        # Taking from all the titles would first join all their chunks.
+        titles = text.titles[documents[0] : documents[-1] + 1].take(documents - documents[0])
+        tokenized = text.tokenized([title.replace("_", " ") for title in titles.to_pylist()])
         offsets = np.cumsum([0, *map(len, tokenized)], dtype=np.int64)
         return cls(documents, offsets, _both_cases(text, list(chain.from_iterable(tokenized))))
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +55,13 @@ class Text:
         rows, unmarked = self._marked_words
         numbers[rows] = pc.index_in(unmarked, wanted).fill_null(-1).to_numpy()
         return np.asarray(numbers[self.word_of])
+
+    def often_used(self, spellings: Sequence[str]) -> set[str]:
+        if not spellings:
+            return set()
+        counts = self.surfaces["count"].to_numpy()
+        uses = np.bincount(self.numbered(spellings) + 1, counts, len(spellings) + 1)[1:]
+        return set(compress(spellings, uses >= _ENOUGH_USES))
 
     @cached_property
     def _marked_words(self) -> tuple[np.ndarray, pa.Array]:

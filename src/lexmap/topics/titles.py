@@ -15,9 +15,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lexmap.sources.wikipedia.titles import normalise_title
-
-NOT_A_REDIRECT, BROKEN, LOOP = -1, -2, -3
+from lexmap.sources.wikipedia.titles import (
+    BROKEN,
+    LOOP,
+    NOT_A_REDIRECT,
+    follow_redirects,
+    normalise_title,
+)
 
 _SCAN_ROWS = 1 << 20
 _ADDRESS = re.compile(r"(https?://[^/\s]+|[\w.-]+\.wik\w+\.org)/\S", re.IGNORECASE)
@@ -61,16 +65,7 @@ class Titles:
     @cached_property
     def destinations(self) -> np.ndarray:
         """Where each row ends up after all redirects: a row, `BROKEN` or `LOOP`."""
-        rows = np.arange(len(self.redirect), dtype=np.int32)
-        ends = np.where(self.redirect == NOT_A_REDIRECT, rows, self.redirect)
-        moving = rows[self.redirect >= 0]
-        # Each round doubles the steps taken, so whatever still moves after these is in a loop.
-        for _ in range(len(rows).bit_length() + 1):
-            moving = moving[ends[moving] >= 0]
-            moving = moving[self.redirect[ends[moving]] != NOT_A_REDIRECT]
-            ends[moving] = ends[ends[moving]]
-        ends[moving] = LOOP
-        return ends
+        return follow_redirects(self.redirect)
 
     def resolve(self, typed: Sequence[str]) -> list[Resolution]:
         """Where each title leads. The exact spelling wins, and another case only if it is alone."""

@@ -123,6 +123,21 @@ def test_a_model_is_used_even_if_it_lacks_topics(corpus, hierarchy):
     assert "vectors" in learned.details["signals"] and learned.identity != hierarchy.identity
 
 
+def test_an_encoder_knows_what_the_text_does_not(corpus, hierarchy, monkeypatch):
+    def encode(self, texts):
+        axes = {"Origami": "Gambling", ranking._POLES[0]: "Gambling"}
+        names = [axes.get(text, text) for text in texts]
+        return np.float32(np.equal.outer(names, names))
+
+    monkeypatch.setattr("lexmap.model.encoder.Encoder.encode", encode)
+    model = lexmap.train(corpus, method="lsa", dim=8, min_count=1)
+    model = replace(model, details={**model.details, "encoder": {"name": "stand-in"}})
+    informed = lexmap.learn_hierarchy(corpus, model=model)
+    before, after = (dict(h.prerequisites("Origami", k=99)) for h in (hierarchy, informed))
+    assert after["Gambling"] > 1.5 * before["Gambling"]
+    assert informed.depth("Gambling") < informed.depth("Sampling")
+
+
 def test_labels_are_respected(labelled):
     hierarchy = labelled(
         ("Algebra", "Matrices", "no"),

@@ -177,3 +177,9 @@ def test_an_export_can_be_embedded_again(course, tmp_path):
     write_tsv(lexmap.load(course), tmp_path / "links.tsv")
     original = read_pairs(course.parent / "edges.csv")
     assert set(named(read_pairs(tmp_path / "links.tsv"))) == set(named(original))
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(file, capfd):
+    hierarchy = lexmap.learn_hierarchy(file("child,parent\nTurkey,country\nturkey,bird\n"))
+    assert "'Turkey' and 'turkey'" in capfd.readouterr().err
+    assert hierarchy.prerequisites("turkey", k=1) == [("bird", 1)]

@@ -42,7 +42,8 @@ def test_distance_is_the_textbook_formula():
 def test_a_step_follows_the_riemannian_gradient(dim, squarings):
     graph, options = graph_of([(0, 1), (0, 2)], size=9), HierarchyOptions(dim=dim, negative=12)
     random = np.random.default_rng(3)
-    points = embedding._start(graph, options, None, random.uniform(0.6, 1.4, 9), random)
+    start = ball.points_at(random.normal(size=(9, dim)), random.uniform(0.6, 1.4, 9))
+    points = embedding._start(graph, options, None, start, random)
     points.mobility[:] = points.standing[0] = 1
     visit, rate = embedding._visit(graph, options), np.float32(0.002)
     before = embedding._in_ball(points, dim, None)
@@ -114,7 +115,8 @@ def test_heavier_edges_are_shorter_even_in_a_complete_graph():
 
 def test_given_depths_are_kept_in_every_snapshot():
     depths = np.linspace(0.5, 3, 40)
-    result = embed(tree(40), HierarchyOptions(snapshots=[3, 120]), depths=depths)
+    start = ball.points_at(np.random.default_rng(0).normal(size=(40, 10)), depths)
+    result = embed(tree(40), HierarchyOptions(snapshots=[3, 120]), start=start)
     assert result.epochs == 120 and list(result.snapshots) == [3, 120]
     assert np.array_equal(result.snapshots[120], result.vectors)
     assert ball.depths_of(result.snapshots[3]) == pytest.approx(depths)

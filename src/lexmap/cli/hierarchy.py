@@ -49,9 +49,11 @@ def path(
     elif not steps:
         progress.note(f"there is nothing to learn, as {topic} is known")
     else:
-        rows = [(*step[:5], _place(step.document, step.page)) for step in steps]
+        rows = [(*step[:5], _place(*step[5:])) for step in steps]
         print_table(("step", "topic", "needed for", "confidence", "evidence", "read"), rows)
 
 
-def _place(document: str | None, page: str | None) -> str | None:
+def _place(document: str | None, page: str | None, source: str | None) -> str | None:
+    if document and source and document not in source and "://" not in source:
+        document = f"{document} ({source})"
     return f"{document}, p. {page}" if page else document

@@ -8,10 +8,11 @@ from scipy import sparse
 from lexmap.hierarchy import ball
 from lexmap.hierarchy.embedding import Embedding
 from lexmap.hierarchy.graphs import heaviest
-from lexmap.hierarchy.hierarchy import Hierarchy, Snapshot
+from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.layout import flatten
 from lexmap.hierarchy.links import SUGGESTIONS, make_links, sort_links
 from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.hierarchy.stored import Snapshot
 
 _ENTRIES_AT_ONCE = 200_000
 

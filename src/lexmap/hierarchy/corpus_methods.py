@@ -61,11 +61,12 @@ def from_signals(corpus: Corpus, model: Model | None, options: HierarchyOptions)
     links["shared"] = sample.shared(links["topic"], links["prerequisite"])
     links["cited"] = signals.citations[links["topic"], links["prerequisite"]]
     depths = np.interp(np.sqrt(order), (0, np.sqrt(max(order.max(), 1))), _DEPTHS)
+    start = ball.points_at(signals.directions(options.dim), depths)
     stored = np.argsort(-confidence, axis=1)[
         :, : max(_STORED_CANDIDATES // len(order), _FEWEST_STORED)
     ]
     return assemble(
-        embed(_neighbours(pool).maximum(labels.confirmed), options, depths=depths),
+        embed(_neighbours(pool).maximum(labels.confirmed), options, start=start),
         options,
         {"method": "auto", "unit": sample.noun, "signals": used},
         links,
@@ -132,11 +133,12 @@ def _links(
     )
     guesses -= guesses * (labels.confirmed + labels.rejected)
     best = heaviest(guesses, SUGGESTIONS).tocoo()
+    yes, no = (graph.tocoo() for graph in labels)
     return np.concatenate(
         [
-            make_links(*labels.confirmed.nonzero(), GIVEN),
-            make_links(*best.coords, best.data)[order[best.col] < order[best.row]],
-            make_links(*labels.rejected.nonzero(), REJECTED),
+            make_links(yes.row, yes.col, GIVEN),
+            make_links(best.row, best.col, best.data)[order[best.col] < order[best.row]],
+            make_links(no.row, no.col, REJECTED),
         ]
     )
 

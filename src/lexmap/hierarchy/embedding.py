@@ -14,7 +14,7 @@ from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.kernels.hyperbolic import Edges, Points, Visit, keep_order, visit_nodes
 from lexmap.kernels.simd import aligned_zeros, padded_width
 
-_RATE = 0.5
+_RATE, _GENTLE_RATE = 0.5, 0.03
 _BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
 _FIRST_DEPTHS = (0.1, 4.0)
 _EDGES_FOR_A_THREAD = 50_000
@@ -33,16 +33,18 @@ def embed(
     options: HierarchyOptions,
     *,
     standing: np.ndarray | None = None,
-    depths: np.ndarray | None = None,
+    start: np.ndarray | None = None,
 ) -> Embedding:
     """Bring each row's node nearer to its columns than to all other nodes.
 
     Columns end nearer the centre than their rows, but for cycles. For a graph without that order,
-    give each node's `standing`, which draws it in past its neighbours, or else fixed `depths`.
+    give each node's `standing`, which draws it in past its neighbours. Or give the points to
+    `start` from, which keep their depths and are turned only gently.
     """
     random = np.random.default_rng(options.seed)
-    is_ordered = standing is None and depths is None
-    edges, points = _edges(graph), _start(graph, options, standing, depths, random)
+    is_ordered = standing is None and start is None
+    depths, top_rate = (None, _RATE) if start is None else (ball.depths_of(start), _GENTLE_RATE)
+    edges, points = _edges(graph), _start(graph, options, standing, start, random)
     nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
     epochs = options.epochs or max([_default_epochs(graph, depths), *options.snapshot_epochs])
     threads = options.threads or min(usable_cores(), graph.nnz // _EDGES_FOR_A_THREAD + 1)
@@ -66,7 +68,7 @@ def embed(
         spread = pool.map if threads > 1 else map
         for epoch in range(epochs):
             is_burning_in = epoch + 1 <= epochs * _BURN_IN_SHARE
-            rate = _RATE * (1 - epoch / epochs) / (_BURN_IN_SLOWING if is_burning_in else 1)
+            rate = top_rate * (1 - epoch / epochs) / (_BURN_IN_SLOWING if is_burning_in else 1)
             random.shuffle(nodes)
             totals = np.zeros(2)
             for chunk in np.array_split(nodes, rounds):
@@ -107,24 +109,24 @@ def _start(
     graph: sparse.csr_array,
     options: HierarchyOptions,
     standing: np.ndarray | None,
-    depths: np.ndarray | None,
+    start: np.ndarray | None,
     random: np.random.Generator,
 ) -> Points:
-    """Hubs start near the centre, and nodes with the same hubs in similar directions."""
+    """By default hubs start near the centre, and nodes with the same hubs in like directions."""
     size = graph.shape[0]
     shares = sparse.diags_array(1 / graph.max(axis=1).toarray().clip(1e-300)) @ graph
     popularity = 1 + shares.sum(axis=0)
-    # A hub of most of the graph would only crowd everything to one side.
-    influence = np.where(popularity < size / 2, np.sqrt(popularity), 0.1)
-    seeds = random.normal(size=(size, options.dim)) * influence[:, None]
-    mixed = seeds + shares @ seeds
-    directions = aligned_zeros(size, padded_width(options.dim))
-    directions[:, : options.dim] = mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
-    if depths is None:
+    if start is None:
+        # A hub of most of the graph would only crowd everything to one side.
+        influence = np.where(popularity < size / 2, np.sqrt(popularity), 0.1)
+        seeds = random.normal(size=(size, options.dim)) * influence[:, None]
         depths = np.interp(-np.log(popularity), (-np.log(popularity.max() + 1), 0), _FIRST_DEPTHS)
+        start = ball.points_at(seeds + shares @ seeds, depths)
+    directions = aligned_zeros(size, padded_width(options.dim))
+    directions[:, : options.dim] = start / np.linalg.norm(start, axis=1, keepdims=True)
     return Points(
         directions.reshape(-1),
-        np.exp(depths).astype(np.float32),
+        np.exp(ball.depths_of(start)).astype(np.float32),
         (popularity**-0.5).astype(np.float32),
         np.zeros(size) if standing is None else standing.astype(np.float64),
         random.integers(size, size=(size, (options.negative + 1) // 2), dtype=np.uint32),

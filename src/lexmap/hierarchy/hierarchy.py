@@ -12,6 +12,7 @@ from lexmap.errors import LexmapError, UnknownKeyError
 from lexmap.files import StrPath
 from lexmap.hierarchy import ball
 from lexmap.hierarchy.links import GIVEN, REJECTED, choose, walk
+from lexmap.hierarchy.stored import Introduction, Snapshot, read_fields, write_fields
 from lexmap.model.keys import Keys
 from lexmap.model.model import Neighbour
 from lexmap.storage.folder import Folder, open_folder
@@ -21,18 +22,6 @@ from lexmap.topics.topic import Topic
 
 FEWEST_MENTIONS = 5
 """A topic with fewer, and no article of its own, cannot be judged."""
-
-_ARRAYS = ("vectors", "layout", "order", "links", "candidates", "candidate_scores")
-_SNAPSHOT_ARRAYS = ("vectors", "layout")
-
-
-class Introduction(NamedTuple):
-    """Where to read about a topic first."""
-
-    document: str
-    page: str | None
-    source: str
-    """The document's file or address."""
 
 
 class Step(NamedTuple):
@@ -46,12 +35,6 @@ class Step(NamedTuple):
     document: str | None
     page: str | None
     source: str | None
-
-
-class Snapshot(NamedTuple):
-    epoch: int
-    vectors: np.ndarray
-    layout: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -214,35 +197,14 @@ class Hierarchy:
         }
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        store(path, "hierarchy", self.recipe, self.write, force=force)
+        store(path, "hierarchy", self.recipe, self.write, force=force, again=True)
 
     def write(self, draft: Draft) -> Mapping[str, Any]:
-        for name in _ARRAYS:
-            draft.save_array(f"{name}.npy", getattr(self, name))
-        for snapshot in self.snapshots:
-            for name in _SNAPSHOT_ARRAYS:
-                draft.save_array(f"{name}-{snapshot.epoch}.npy", getattr(snapshot, name))
-        draft.save_json("topics.json", _brief(self.entries))
-        draft.save_json("missing-topics.json", _brief(self.missing_topics))
-        draft.save_json("introductions.json", self.introductions)
-        return {**self.details, "snapshots": [snapshot.epoch for snapshot in self.snapshots]}
+        return write_fields(vars(self), draft)
 
     @classmethod
     def read(cls, folder: Folder) -> Self:
-        arrays: dict[str, Any] = {name: folder.array(f"{name}.npy") for name in _ARRAYS}
-        places = folder.json("introductions.json")
-        return cls(
-            entries=_topics(folder.json("topics.json")),
-            missing_topics=_topics(folder.json("missing-topics.json")),
-            introductions={key: Introduction(*place) for key, place in places.items()},
-            snapshots=[
-                Snapshot(epoch, *(folder.array(f"{name}-{epoch}.npy") for name in _SNAPSHOT_ARRAYS))
-                for epoch in folder.details["snapshots"]
-            ],
-            recipe=folder.recipe,
-            details=folder.details,
-            **arrays,
-        )
+        return cls(**read_fields(folder))
 
     @cached_property
     def _link_offsets(self) -> np.ndarray:
@@ -279,16 +241,3 @@ def names_of(topics: Sequence[Topic]) -> Keys:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _brief(topics: Sequence[Topic]) -> list[dict[str, Any]]:
-    """Without the fields that are not set, as a taxonomy's many topics have only keys."""
-    blank = Topic("").to_json()
-    return [
-        {name: value for name, value in topic.to_json().items() if value != blank[name]}
-        for topic in topics
-    ]
-
-
-def _topics(stored: list[dict[str, Any]]) -> list[Topic]:
-    return [Topic.from_json({"aliases": (), **fields}) for fields in stored]

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from lexmap.corpus.corpus import Corpus
 from lexmap.hierarchy.graphs import heaviest
-from lexmap.hierarchy.hierarchy import Introduction
 from lexmap.hierarchy.sample import Sample
+from lexmap.hierarchy.stored import Introduction
 from lexmap.model.keys import fold
 from lexmap.topics.topic import Topic
 

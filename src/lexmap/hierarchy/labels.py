@@ -20,7 +20,7 @@ from lexmap.hierarchy.ranking import Pool, terms
 from lexmap.topics.topic import Topic
 
 _FAINTEST_VOTE = 0.01
-_PRIOR_PRECISION = 3
+_PRIOR_PRECISION = 200
 _MOST_VOTES = 8_000_000
 
 
@@ -84,22 +84,23 @@ def labelled_confidence(pool: Pool, basicness: np.ndarray, labels: Labels) -> np
 def _votes(pool: Pool, reviewed: np.ndarray, labels: Labels) -> Iterator[np.ndarray]:
     """How the reviewed topics speak for each candidate, and against it.
 
-    First related topics count most, and then those that are related to the same topics.
+    The voices are those of related topics, of topics with the same relations, and of dependants.
     """
     size, width = pool.candidates.shape
     arrays = pool.relatedness.ravel(), pool.candidates.ravel(), np.arange(size + 1) * width
     profiles = sparse.csr_array(arrays, (size, size))
     related = np.exp(profiles[:, reviewed].toarray())
     alike = np.square((profiles @ profiles[reviewed].T.toarray()).clip(0))
+    dependants = labels.confirmed[reviewed].T.toarray().astype(np.float32)
     blocks = np.array_split(np.arange(size), size * size // _MOST_VOTES + 1)
-    for voices in (related, alike):
+    for voices in (related, alike, dependants):
         voices[reviewed, np.arange(len(reviewed))] = 0
         voices /= voices.sum(axis=1, keepdims=True).clip(1e-9)
         for sign, graph in ((1, labels.confirmed), (-1, labels.rejected)):
             shares = (voices[rows] @ graph[reviewed].astype(np.float32) for rows in blocks)
             wanted = (pool.candidates[rows] for rows in blocks)
             pooled = np.vstack(list(map(np.take_along_axis, shares, wanted, repeat(1))))
-            yield sign * np.log1p(pooled / _FAINTEST_VOTE)
+            yield from (sign * pooled, sign * np.log1p(pooled / _FAINTEST_VOTE))
 
 
 def _regress(features: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -107,13 +108,12 @@ def _regress(features: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> n
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, change = features @ weights, weights - prior
-        loss = (
-            np.sum(np.logaddexp(0, logits) - outcomes * logits)
-            + _PRIOR_PRECISION * change @ change / 2
-        )
-        return loss, (expit(logits) - outcomes) @ features + _PRIOR_PRECISION * change
+        loss = np.sum(np.logaddexp(0, logits) - outcomes * logits) + precision * change @ change / 2
+        return loss, (expit(logits) - outcomes) @ features + precision * change
 
     # By chance, a few labels could turn a feature on its head. The last weight is the offset.
     bounds = [(0, None)] * (len(prior) - 1) + [(None, None)]
+    # The first few labels share their topics' quirks, and say less than their number suggests.
+    precision = _PRIOR_PRECISION / max(outcomes.sum(), 1)
     features = features.astype(np.float64)
     return minimize(cost, prior, jac=True, bounds=bounds).x

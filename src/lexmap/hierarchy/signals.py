@@ -53,7 +53,7 @@ class Signals:
     def basicness(self) -> np.ndarray:
         """A basic topic turns up in many units, in unlike ones, and early in others' articles."""
         sample, (names, uses) = self._sample, self._name_words
-        themes = _themes(self._bags, sample.random)
+        themes = self._themes
         shares = sparse.diags_array(1 / sample.counts.sum(axis=1).clip(1)) @ sample.counts
         shares.data *= -np.log(shares.data)
         votes = [
@@ -70,6 +70,20 @@ class Signals:
         cited, citing = (np.log1p(self._leads.sum(axis=axis)) for axis in (0, 1))
         of_articles = standard(cited) + standard((cited - citing) * has_article)
         return sum(map(standard, votes), of_articles * has_article.mean())
+
+    def directions(self, dim: int) -> np.ndarray:
+        """What each topic is about: the principal components of its units' mean theme."""
+        about = unit(self._weights @ self._themes)
+        about -= about.mean(axis=0)
+        leading = (about @ np.linalg.eigh(about.T @ about)[1])[:, ::-1][:, :dim]
+        # Noise parts topics that always occur together, and fills any spare dimensions.
+        directions = self._sample.random.normal(0, 0.02 / np.sqrt(dim), (self._size, dim))
+        directions[:, : leading.shape[1]] += leading
+        return directions
+
+    @cached_property
+    def _themes(self) -> np.ndarray:
+        return _principal_directions(self._bags, self._sample.random)
 
     @cached_property
     def citations(self) -> sparse.csr_array:
@@ -161,7 +175,7 @@ class Signals:
             return matrix.toarray()
         random, count = self._sample.random, columns * _HASHES
         cells = np.arange(count) // _HASHES, random.integers(width, size=count)
-        signs = random.choice(np.float32([-1, 1]), count)
+        signs = random.choice(np.array([-1, 1], np.float32), count)
         hashes = sparse.csr_array((signs, cells), (columns, width))
         return (matrix @ hashes).toarray()
 
@@ -192,7 +206,7 @@ def _tf_idf(counts: sparse.csr_array, fewest_rows: int = 1) -> sparse.csr_array:
     return _unit_rows(counts)
 
 
-def _themes(bags: sparse.csr_array, random: np.random.Generator) -> np.ndarray:
+def _principal_directions(bags: sparse.csr_array, random: np.random.Generator) -> np.ndarray:
     """Each unit's direction among the principal components, found by subspace iteration."""
     size = bags.shape[0]
     image = random.standard_normal((size, min(_THEMES + 10, size)), np.float32)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lexmap import progress
 from lexmap.errors import LexmapError
 from lexmap.hierarchy import ball
 from lexmap.hierarchy.assembly import assemble, edge_lengths, inward_links
@@ -13,6 +14,7 @@ from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GIVEN, make_links, ranks_of
 from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.hierarchy.pairs import read_pairs
+from lexmap.model.keys import fold
 from lexmap.topics.topic import Topic
 
 
@@ -23,12 +25,14 @@ def from_edges(path: Path, options: HierarchyOptions) -> Hierarchy:
     graph = make_graph(len(pairs.names), pairs.topics[kept], pairs.prerequisites[kept], weights)
     if not graph.nnz:
         raise LexmapError(f"{path} has no edge between two topics; add some, or mark some with yes")
+    _warn_of_twins(path, pairs.names)
     if pairs.is_ordered:
         full = with_implied(graph) if options.closure else graph
         embedding = embed(full, options)
         order = study_order(graph, ball.depths_of(embedding.vectors))
         nearest_first = np.argsort(edge_lengths(graph, embedding.vectors), kind="stable")
-        links = make_links(*graph.tocoo().coords, GIVEN)[nearest_first]
+        edges = graph.tocoo()
+        links = make_links(edges.row, edges.col, GIVEN)[nearest_first]
     elif options.closure:
         raise LexmapError(f"--closure needs an order, and {path} gives none; add --edges")
     else:
@@ -39,3 +43,13 @@ def from_edges(path: Path, options: HierarchyOptions) -> Hierarchy:
     details = {"method": "edges" if pairs.is_ordered else "graph"}
     entries = [Topic(name) for name in pairs.names]
     return assemble(embedding, options, details, links, entries=entries, order=order)
+
+
+def _warn_of_twins(path: Path, names: list[str]) -> None:
+    """Turkey and turkey may be two things, or one that was typed twice."""
+    first: dict[str, str] = {}
+    if twins := [name for name in names if first.setdefault(fold(name), name) != name]:
+        progress.warn(
+            f"{path} has names that differ only in case or spacing, such as "
+            f"{first[fold(twins[0])]!r} and {twins[0]!r}; they count as different topics"
+        )

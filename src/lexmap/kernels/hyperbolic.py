@@ -87,7 +87,7 @@ def visit_nodes(
         size = _pick(node, edges, points, visit, negatives, random_bits(seed, number))
         _measure(node, points, visit, size)
         _keep_rivals(node, points, visit, negatives, number + (seed & 0xFFFF))
-        loss += _find_slopes(visit, negatives, size, squarings)
+        loss += float(_find_slopes(visit, negatives, size, squarings))
         _move(node, points, visit, negatives, size, turn_rate, depth_rate)
         used += size - negatives
     return loss, used
@@ -118,7 +118,7 @@ def _pick(
     is_picked[node] = True
     kept = rivals.shape[1]
     for slot in range(negatives):
-        bits = random_bits(seed, slot)
+        bits = random_bits(int(seed), slot)
         other_bits = bits << np.uint64(32)
         target = picks[negatives + below(other_bits, size - negatives)]
         if slot < kept:
@@ -173,7 +173,7 @@ def _keep_rivals(node: int, points: Points, visit: Visit, negatives: int, turn: 
 
 
 @helper
-def _find_slopes(visit: Visit, negatives: int, size: int, squarings: int) -> float:
+def _find_slopes(visit: Visit, negatives: int, size: int, squarings: int) -> np.float32:
     """Each target's softmax against the negatives, over distances times -2 ** squarings."""
     odds = visit.slopes
     nearest = _FAR

@@ -1,0 +1,69 @@
+"""The files of a stored hierarchy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexmap.storage.folder import Folder
+from lexmap.storage.store import Draft
+from lexmap.topics.topic import Topic
+
+_ARRAYS = ("vectors", "layout", "order", "links", "candidates", "candidate_scores")
+_SNAPSHOT_ARRAYS = ("vectors", "layout")
+
+
+class Introduction(NamedTuple):
+    """Where to read about a topic first."""
+
+    document: str
+    page: str | None
+    source: str
+    """The document's file or address."""
+
+
+class Snapshot(NamedTuple):
+    epoch: int
+    vectors: np.ndarray
+    layout: np.ndarray
+
+
+def write_fields(fields: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
+    """Write the fields of a Hierarchy, and return the folder's details."""
+    for name in _ARRAYS:
+        draft.save_array(f"{name}.npy", fields[name])
+    for snapshot in fields["snapshots"]:
+        for name in _SNAPSHOT_ARRAYS:
+            draft.save_array(f"{name}-{snapshot.epoch}.npy", getattr(snapshot, name))
+    draft.save_json("topics.json", _brief(fields["entries"]))
+    draft.save_json("missing-topics.json", _brief(fields["missing_topics"]))
+    draft.save_json("introductions.json", fields["introductions"])
+    return {**fields["details"], "snapshots": [snapshot.epoch for snapshot in fields["snapshots"]]}
+
+
+def read_fields(folder: Folder) -> dict[str, Any]:
+    places = folder.json("introductions.json")
+    return {name: folder.array(f"{name}.npy") for name in _ARRAYS} | {
+        "entries": _topics(folder.json("topics.json")),
+        "missing_topics": _topics(folder.json("missing-topics.json")),
+        "introductions": {key: Introduction(*place) for key, place in places.items()},
+        "snapshots": [
+            Snapshot(epoch, *(folder.array(f"{name}-{epoch}.npy") for name in _SNAPSHOT_ARRAYS))
+            for epoch in folder.details["snapshots"]
+        ],
+        "recipe": folder.recipe,
+        "details": folder.details,
+    }
+
+
+def _brief(topics: Sequence[Topic]) -> list[dict[str, Any]]:
+    """Without the fields that are not set, as a taxonomy's many topics have only keys."""
+    blank = Topic("").to_json()
+    return [
+        {name: value for name, value in topic.to_json().items() if value != blank[name]}
+        for topic in topics
+    ]
+
+
+def _topics(stored: list[dict[str, Any]]) -> list[Topic]:
+    return [Topic.from_json({"aliases": (), **fields}) for fields in stored]

@@ -48,7 +48,7 @@ def test_titles_redirects_and_links(dump):
     assert catalogue.redirect[:7].tolist() == [-1, -1, 3, 0, 4, -2, -1]
     assert np.flatnonzero(catalogue.is_disambiguation).tolist() == [6]
     assert catalogue.times_linked().tolist() == [5, 5] + [0] * 10
-    assert (catalogue.language, catalogue.first_letter, catalogue.cut_off) == ("fur", True, {})
+    assert (catalogue.language, catalogue.cut_off) == ("fur", {})
 
 
 @pytest.mark.parametrize(

@@ -53,10 +53,6 @@ class Catalogue:
         return language_of(self.files)
 
     @property
-    def first_letter(self) -> bool:
-        return all(file.site.first_letter for file in self.files)
-
-    @property
     def cut_off(self) -> dict[str, str]:
         """As in `Findings`."""
         return dict(self.folder.details["cut_off"])

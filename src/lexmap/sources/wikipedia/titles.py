@@ -9,12 +9,12 @@ import numpy as np
 NOT_A_REDIRECT, BROKEN, LOOP = -1, -2, -3
 
 
-def normalise_title(title: str, first_letter: bool = True) -> str:
+def normalise_title(title: str) -> str:
     """The title that a link to `title` leads to, before redirects."""
     title = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), unquote(title))
     title = re.sub("[\u200e\u200f]", "", title.partition("#")[0])
     title = re.sub("[\0- _\xa0\u3000]+", " ", title).strip(" ")
-    return capital(title[:1]) + title[1:] if first_letter else title
+    return capital(title[:1]) + title[1:]
 
 
 def capital(letter: str) -> str:

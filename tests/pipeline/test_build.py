@@ -151,9 +151,9 @@ def test_stopped_training_leaves_nothing_that_loads_and_resumes(themed_corpus, t
     with pytest.raises(lexmap.LexmapError, match="does not exist"):
         lexmap.load(out)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as resumed:
-        lines = [resumed.stderr.readline() for _ in range(2)]
+        said = next(line for line in resumed.stderr if line.startswith(("resuming", "training")))
         resumed.kill()
-    assert lines[1].startswith("resuming from a checkpoint")
+    assert said.startswith("resuming from a checkpoint")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sets a POSIX limit")
@@ -216,3 +216,19 @@ def test_an_export_goes_through_a_pipe_or_a_link(themed_corpus, tmp_path):
         lexmap.export(themed_corpus, pipe, format="text")
     assert piped.result() == (tmp_path / "file").read_bytes()
     assert link.is_symlink()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_ends_work_that_cannot_be_interrupted():
+    code = (
+        "import hashlib, lexmap.cli.main as m\n"
+        "m.run = lambda _: print(flush=True) or hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)\n"
+        "m.main()"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as running:
+        running.stdout.readline()
+        time.sleep(0.2)
+        running.send_signal(signal.SIGINT)
+        assert running.communicate()[1].startswith("lexmap: interrupted")
+    assert running.returncode == 130

@@ -1,14 +1,21 @@
 """The `lexmap` command."""
 
+import errno
 import io
 import os
+import signal
+import socket
 import sys
+import threading
+import time
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 import lexmap
 from lexmap.errors import LexmapError
+
+_SECONDS_TO_STOP = 1.6
 
 # Only the module of the command that runs is imported.
 COMMANDS = {
@@ -62,7 +69,7 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         return _fail("not enough memory; use less input, or a smaller --dim or --max-vocab")
     except KeyboardInterrupt:
-        return _fail("interrupted; run the same command to go on", status=130)
+        return _interrupted()
     return 0
 
 
@@ -70,12 +77,32 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    threading.Thread(target=_enforce_interrupt, args=_signal_channel(), daemon=True).start()
     sys.exit(run(sys.argv[1:]))
 
 
-def _explain(error: OSError) -> str:
-    import errno
+def _signal_channel() -> tuple[socket.socket, socket.socket]:
+    """Gets each signal's number at once, even while the main thread is in compiled code."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.fileno())
+    return receiver, sender
 
+
+def _enforce_interrupt(receiver: socket.socket, sender: socket.socket) -> None:
+    """A compiler or a library call cannot be interrupted, but all stored work survives a kill."""
+    with receiver, sender:
+        while receiver.recv(1) != bytes([signal.SIGINT]):
+            pass
+        time.sleep(_SECONDS_TO_STOP)
+        os._exit(_interrupted())
+
+
+def _interrupted() -> int:
+    return _fail("interrupted; run the same command to go on", status=130)
+
+
+def _explain(error: OSError) -> str:
     place = f"{error.filename}: " if error.filename else ""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     remedy = "free some space and run the same command" if is_full else "check the path"
@@ -83,5 +110,5 @@ def _explain(error: OSError) -> str:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print("lexmap:", " ".join(message.splitlines()), file=sys.stderr)
+    print("lexmap:", " ".join(message.splitlines()), file=sys.stderr, flush=True)
     return status

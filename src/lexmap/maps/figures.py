@@ -14,7 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from lexmap.errors import LexmapError
-from lexmap.hierarchy.hierarchy import Hierarchy, Snapshot
+from lexmap.hierarchy.hierarchy import Hierarchy
+from lexmap.hierarchy.stored import Snapshot
 from lexmap.maps.chart import DISK_TITLE, Chart, make_chart
 from lexmap.maps.disk import Disk, rescaled
 from lexmap.maps.document import GENERATOR

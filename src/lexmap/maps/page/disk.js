@@ -111,12 +111,12 @@ export class Disk {
     context.lineWidth = 1;
     context.strokeStyle = ink;
     context.fillStyle = "white";
-    for (const { radius } of [{ radius: 1 }, ...data.disk.rings]) {
+    for (const { radius } of [{ radius: 1 }, ...data.disk.rings.toReversed()]) {
       context.beginPath();
       context.arc(...this.ring(radius), 0, 2 * Math.PI);
       context.globalAlpha = state.dark ? 0.012 : 0.4;
       context.fill();
-      context.globalAlpha = radius < 1 ? 0.14 : 0.3;
+      context.globalAlpha = radius < 1 ? 0.11 : 0.3;
       context.stroke();
     }
     const edges = unpack(data.disk.edges);

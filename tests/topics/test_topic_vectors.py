@@ -37,6 +37,12 @@ def test_an_article_or_one_mention_places_a_topic_among_its_words(from_texts, me
         assert rows[-3:].any(axis=1).all()
 
 
+def test_all_the_pages_of_a_file_are_its_article(from_texts):
+    pages = [("Heron", "cover"), ("Heron", words("hill", random.Random(2)))]
+    model = lexmap.train(from_texts([*texts(), *pages], "Heron"), dim=8, min_count=5, threads=1)
+    assert model.similar("Heron", k=1, only="words")[0].key in THEMES["hill"]
+
+
 def test_topics_leave_the_words_as_they_were(from_texts):
     corpora = from_texts(texts(), "Otter", "Falcon"), lexmap.build_corpus(texts=texts())
     with_topics, without = (lexmap.train(c, dim=8, epochs=2, threads=1) for c in corpora)

@@ -20,6 +20,6 @@ def topics(
     Args:
         sources: Files, folders, globs, names such as `wiki:he`, or a corpus.
         out: A .csv, .tsv or .xlsx file to write.
-        force: Replace the file.
+        force: Replace a file that has other contents.
     """
     lexmap.propose_topics(sources, out=out, force=force, **options.changed())

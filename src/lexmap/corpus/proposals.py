@@ -2,7 +2,6 @@
 
 import math
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from lexmap.options import refuse_unknown
 from lexmap.sources.locate import locate
 from lexmap.sources.wikipedia.titles import NOT_A_REDIRECT
 from lexmap.storage.folder import open_folder, stored_kind
+from lexmap.storage.output import staged
 from lexmap.tables import write_table
 from lexmap.topics.backlinks import is_list_or_date
 from lexmap.topics.options import ProposalOptions
@@ -34,19 +34,20 @@ _FEWEST_PHRASES = 30
 def propose_topics(
     sources: Any = None, *, out: StrPath | None = None, force: bool = False, **options: Any
 ) -> list[Topic]:
-    """Propose topics for sources or a corpus, best first, and write them as a list to edit."""
+    """Propose topics for sources or a corpus, best first, and write them as a list to edit.
+
+    Keywords are `texts` and the fields of `ProposalOptions`. An edited list is replaced only with
+    `force`.
+    """
     refuse_unknown(options, [*ProposalOptions.names(), "texts"])
     limit = ProposalOptions.of(options).limit
-    if out is not None and Path(out).is_file() and not force:
-        raise LexmapError(
-            f"{out} exists, and may hold your edits; add --force, or choose another -o"
-        )
     options.pop("limit", None)
     topics = _propose(sources, limit, options)
     if not topics:
         raise LexmapError("no phrase recurs in this text; add more text, or write a list by hand")
     if out is not None:
-        write_table(out, ("topic", "aliases"), [(t.key, "|".join(t.aliases)) for t in topics])
+        with staged(out, force=force) as path:
+            write_table(path, ("topic", "aliases"), [(t.key, "|".join(t.aliases)) for t in topics])
         progress.note(f"proposed {len(topics):,} topics; edit the list, and give it to --topics")
     return topics
 

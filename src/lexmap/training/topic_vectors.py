@@ -7,6 +7,7 @@ and of its title. It then moves a little towards the topics that it is linked wi
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow.compute as pc
 from scipy import sparse
 
 from lexmap.corpus.corpus import Corpus
@@ -57,6 +58,10 @@ class _Evidence:
     def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
         self._corpus, self._lexicon = corpus, lexicon
         self._own = np.array([topic.document for topic in corpus.topics])
+        # The pages of one file share its title, and are one article.
+        titles = corpus.documents["title"]
+        is_last = pc.not_equal(titles[:-1], titles[1:]).to_numpy()
+        self._run_ends = np.append(np.flatnonzero(is_last) + 1, len(titles))
         self.mention_counts = np.array([topic.mentions for topic in corpus.topics])
         self._sample = self._sampled_mentions()
         stems = corpus.analyser.stems(lexicon.words)
@@ -64,8 +69,11 @@ class _Evidence:
 
     def articles(self, topics: np.ndarray) -> sparse.csr_array:
         offsets, own = self._corpus.document_offsets, self._own[topics]
-        starts = offsets[own]
-        sizes = np.where(own >= 0, offsets[own + 1] - starts, 0)
+        starts, ends = (
+            offsets[own],
+            offsets[self._run_ends[self._run_ends.searchsorted(own, "right")]],
+        )
+        sizes = np.where(own >= 0, ends - starts, 0)
         parts = (
             weight * self._counts(starts, starts + np.minimum(sizes, length))
             for length, weight in _OPENINGS.items()

@@ -16,8 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 from filelock import FileLock, Timeout
 
-import lexmap
-from lexmap import progress
+from lexmap import __version__, progress
 from lexmap.errors import LexmapError
 from lexmap.files import cache_folder
 
@@ -182,7 +181,7 @@ def _request(
     method: str, url: str, headers: dict[str, str] | None = None, expected: Sequence[int] = ()
 ) -> Iterator[urllib3.BaseHTTPResponse]:
     contact = os.environ.get("LEXMAP_CONTACT") or "word and topic maps; no contact given"
-    headers = {"User-Agent": f"lexmap/{lexmap.__version__} ({contact})", **(headers or {})}
+    headers = {"User-Agent": f"lexmap/{__version__} ({contact})", **(headers or {})}
     address = urlsplit(url)
     is_direct = address.hostname in ("localhost", "127.0.0.1") or proxy_bypass(address.netloc)
     pool = _pool(None if is_direct else getproxies().get(address.scheme))

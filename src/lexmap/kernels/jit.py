@@ -3,15 +3,20 @@
 import functools
 import hashlib
 import os
+import pickle
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 
+from lexmap import progress
 from lexmap.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,6 +27,39 @@ _HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _
 LANES = int(os.environ.get("LEXMAP_LANES") or (16 if _HAS_AVX512 else 8))
 
 _configuring = threading.Lock()
+
+
+class _Cache(FunctionCache):
+    """Numba's cache of one kernel, with a fuller key and a quicker start."""
+
+    has_explained = False
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        # Numba's own key sees only the function's file, so the folder's name carries the rest.
+        folder = cache_folder("kernels", _source_digest(function.__module__))
+        with _configuring:
+            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                super().__init__(function)
+            finally:
+                numba.config.CACHE_DIR = usual
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes a fifth of a second."""
+        rtsys.initialize(context)
+        try:
+            code = self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.flush()  # Forgets a damaged entry.
+            code = None
+        if code is None and not _Cache.has_explained:
+            _Cache.has_explained = True
+            progress.note("compiling for this CPU; later runs start at once")
+        return code
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(OSError):  # A full disk only costs the next run its head start.
+            super().save_overload(signature, code)
 
 
 def kernel(function: Function) -> Function:
@@ -43,17 +81,9 @@ def helper(function: Function) -> Function:
 
 
 def _cached(function: Function, **flags: bool) -> Function:
-    compile_ = numba.njit(
-        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags
-    )
-    # Numba's own key sees only the function's file, so the folder's name carries the rest.
-    folder = cache_folder("kernels", _source_digest(function.__module__))
-    with _configuring:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            return cast(Function, compile_(function))
-        finally:
-            numba.config.CACHE_DIR = usual
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)(function)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 @functools.cache

@@ -9,7 +9,14 @@ from lexmap.storage.folder import Folder
 from lexmap.storage.store import Draft
 from lexmap.topics.topic import Topic
 
-_ARRAYS = ("vectors", "layout", "order", "links", "candidates", "candidate_scores")
+_ARRAY_FILES = {
+    "vectors": "vectors.npy",
+    "layout": "layout.npy",
+    "order": "order.npy",
+    "links": "links.npy",
+    "candidates": "candidates.npy",
+    "candidate_scores": "candidate-scores.npy",
+}
 _SNAPSHOT_ARRAYS = ("vectors", "layout")
 
 
@@ -30,8 +37,8 @@ class Snapshot(NamedTuple):
 
 def write_fields(fields: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
     """Write the fields of a Hierarchy, and return the folder's details."""
-    for name in _ARRAYS:
-        draft.save_array(f"{name}.npy", fields[name])
+    for name, file in _ARRAY_FILES.items():
+        draft.save_array(file, fields[name])
     for snapshot in fields["snapshots"]:
         for name in _SNAPSHOT_ARRAYS:
             draft.save_array(f"{name}-{snapshot.epoch}.npy", getattr(snapshot, name))
@@ -43,7 +50,7 @@ def write_fields(fields: Mapping[str, Any], draft: Draft) -> dict[str, Any]:
 
 def read_fields(folder: Folder) -> dict[str, Any]:
     places = folder.json("introductions.json")
-    return {name: folder.array(f"{name}.npy") for name in _ARRAYS} | {
+    return {name: folder.array(file) for name, file in _ARRAY_FILES.items()} | {
         "entries": _topics(folder.json("topics.json")),
         "missing_topics": _topics(folder.json("missing-topics.json")),
         "introductions": {key: Introduction(*place) for key, place in places.items()},

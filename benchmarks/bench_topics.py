@@ -7,7 +7,7 @@ import numpy as np
 
 import lexmap as api
 from benchmarks import hidden_links
-from benchmarks.generated_dump import titles_of, write_dump
+from benchmarks.generated_dump import write_dump
 from benchmarks.harness import DATA, THREADS, Figure, lexmap, prepared
 from benchmarks.inputs import SCHOOLS, SCHOOLS_TOPICS, schools_corpus
 from lexmap.tables import write_table
@@ -69,13 +69,9 @@ def measure_proposals(scratch):
 def measure_mentions(scratch, dump_bytes=1e9):
     """The whole command with a list, over the same command without."""
     dump = prepared(f"dump-{dump_bytes:.0e}.xml.bz2", lambda path: write_dump(path, dump_bytes))
-    inputs = {
-        "Schools": (SCHOOLS, [topic.key for topic in read_topic_list(SCHOOLS_TOPICS)]),
-        f"a dump of {dump_bytes / 1e6:,.0f} MB": (dump, titles_of(range(TOPICS)).to_pylist()),
-    }
-    for number, (name, (source, titles)) in enumerate(inputs.items()):
-        sample = api.build_corpus(source, max_documents=4000)
-        write_table(scratch / "topics.csv", ["topic", "aliases"], _padded(titles, sample))
+    inputs = {"Schools": SCHOOLS, f"a dump of {dump_bytes / 1e6:,.0f} MB": dump}
+    for number, (name, source) in enumerate(inputs.items()):
+        write_table(scratch / "topics.csv", ["topic", "aliases"], _topics_of(source))
         listing = ("--topics", scratch / "topics.csv", "--articles", "all")
         lexmap("corpus", source, *listing, "--max-documents", 500, "-o", scratch / f"warm{number}")
         seconds = defaultdict(list)
@@ -87,9 +83,11 @@ def measure_mentions(scratch, dump_bytes=1e9):
         yield Figure(f"{name}: time added", with_topics / without - 1, at_most=0.3, note=note)
 
 
-def _padded(titles, corpus):
-    """Filled up to 10,000 with phrases of the text, and with two more as aliases of each."""
-    tokens, forms = corpus.tokens, corpus.surfaces["form"].to_pylist()
+def _topics_of(source):
+    """The first articles, then phrases of their text. Each has two more phrases as aliases."""
+    corpus = api.build_corpus(source, max_documents=TOPICS)
+    titles, tokens = corpus.documents["title"].to_pylist(), corpus.tokens
+    forms = corpus.surfaces["form"].to_pylist()
     is_telling = corpus.surfaces["count"].to_numpy()[tokens] < len(tokens) / 3000
     starts = np.flatnonzero(is_telling[:-1] & is_telling[1:])
     chosen = np.random.default_rng(1).choice(starts, 4 * TOPICS).tolist()

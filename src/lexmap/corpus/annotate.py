@@ -147,11 +147,14 @@ def _claims(
             claims.append(Claim(number, plain_title(topic.key), Origin.TITLE))
         claims += [Claim(number, alias, Origin.USER) for alias in topic.aliases]
     numbers = list(owners(topics, pages).values())
+    keys = {topic.key for topic in topics}
     for number in numbers:
         page = pages[number]
         if page.title != topics[number].key:
             claims.append(Claim(number, plain_title(page.title), Origin.TITLE))
-        claims += [Claim(number, title, Origin.REDIRECT) for title in page.redirects]
+        claims += [
+            Claim(number, title, Origin.REDIRECT) for title in page.redirects if title not in keys
+        ]
     numbers = [number for number in numbers if pages[number].row >= 0]
     rows = np.array([pages[number].row for number in numbers], np.int64)
     bold = corpus.documents["lead_terms"].take(rows).to_pylist()

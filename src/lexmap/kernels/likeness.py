@@ -25,7 +25,7 @@ def _fill_bag(tokens: np.ndarray, weights: np.ndarray, bag: np.ndarray, words: n
 
 
 @hot_kernel
-def list_bags(
+def sum_bags(
     tokens: np.ndarray,
     spans: np.ndarray,
     weights: np.ndarray,
@@ -33,7 +33,7 @@ def list_bags(
     words: np.ndarray,
     values: np.ndarray,
 ) -> int:
-    """List the words and values of the unit vector of each span, a row of start, end and scale."""
+    """List the words and values of a sum of unit vectors, from rows of start, end and scale."""
     count = 0
     for span in range(len(spans)):
         size = _fill_bag(tokens[spans[span, 0] : spans[span, 1]], weights, bag, words[count:])
@@ -41,7 +41,15 @@ def list_bags(
             values[entry] = bag[words[entry]] * spans[span, 2]
             bag[words[entry]] = 0
         count += size
-    return count
+    for entry in range(count):
+        bag[words[entry]] += values[entry]
+    distinct = 0
+    for entry in range(count):
+        word = words[entry]
+        words[distinct], values[distinct] = word, bag[word]
+        distinct += bag[word] > 0
+        bag[word] = 0
+    return distinct
 
 
 @hot_kernel

@@ -102,7 +102,7 @@ class Senses:
         sizes = self._sizes[families]
         case = np.repeat(np.arange(len(cases)), sizes)
         sense = spans_to_positions(self._firsts[families], sizes)
-        scores = self._scores(documents[case], families[case], sense, evidence)
+        scores = self._scores(case, documents[case], families[case], sense, evidence)
         order = np.lexsort((-scores, case))
         firsts = np.cumsum(sizes) - sizes
         best, second = order[firsts], order[firsts + (sizes > 1)]
@@ -112,7 +112,12 @@ class Senses:
         return np.where(is_elsewhere, NO_TOPIC, topics)[case_of]
 
     def _scores(
-        self, documents: np.ndarray, families: np.ndarray, senses: np.ndarray, evidence: Evidence
+        self,
+        cases: np.ndarray,
+        documents: np.ndarray,
+        families: np.ndarray,
+        senses: np.ndarray,
+        evidence: Evidence,
     ) -> np.ndarray:
         topics, qualifiers = self._topics[senses], self._qualifiers[senses]
         in_title = np.where(
@@ -128,7 +133,8 @@ class Senses:
             + np.sqrt(evidence.qualifiers(documents, qualifiers))
             + _USUAL * (topics == self.usual[families])
         )
-        rivals = np.flatnonzero(self._is_rival[senses])
+        is_settled = np.bincount(cases, scores >= _LINK)[cases] == 1
+        rivals = np.flatnonzero(self._is_rival[senses] & ~is_settled)
         likeness = evidence.examples.likeness(documents[rivals], topics[rivals])
         popularity = np.log1p(evidence.examples.link_counts[topics[rivals]])
         is_backed = (scores[rivals] > 0) | (likeness >= self._least_likeness[senses[rivals]])

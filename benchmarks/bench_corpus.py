@@ -54,7 +54,7 @@ def measure_plain_text(scratch):
     )
     once = prepared("schools.txt", lambda path: path.write_bytes(schools_text()))
     build(DATA / "text/cookbook.txt", scratch / "compiled")
-    lexmap("export", scratch / "compiled", "--format", "text", "-o", scratch / "export")
+    lexmap("export", scratch / "compiled", "--format", "text", "-o", scratch / "first export")
     loop = python(PYTHON_LOOP, text)
     yield against_loop(
         "From Python", python(FROM_PYTHON, text, scratch / "large"), loop, at_least=8
@@ -67,8 +67,8 @@ def measure_plain_text(scratch):
         "Unrepeated, 90 MB", build(once, scratch / "once"), python(PYTHON_LOOP, once)
     )
     for format in ("text", "jsonl"):
-        run = lexmap("export", scratch / "large", "--format", format, "-o", scratch / "export")
-        megabytes = (scratch / "export").stat().st_size / 1e6
+        run = lexmap("export", scratch / "large", "--format", format, "-o", scratch / format)
+        megabytes = (scratch / format).stat().st_size / 1e6
         yield Figure(f"Export as {format}, MB/s", megabytes / run.seconds)
 
 

@@ -2,9 +2,11 @@
 
 import argparse
 import importlib
+import logging
 import platform
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 from lexmap.cores import usable_cores
@@ -22,6 +24,7 @@ def find_benchmarks():
 
 
 def main():
+    logging.getLogger("lexmap").setLevel("WARNING")
     benchmarks = find_benchmarks()
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"or their beginnings: {', '.join(benchmarks)}")
@@ -30,14 +33,23 @@ def main():
     if not chosen:
         parser.error(f"choose from {', '.join(benchmarks)}")
     print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}")
-    missed = 0
-    for name in chosen:
-        print(f"\n### {name}\n\n| | Measured | Target | From |\n|---|---|---|---|", flush=True)
+    outcomes = [report(name, benchmarks[name]) for name in chosen]
+    sys.exit(0 if all(outcomes) else 1)
+
+
+def report(name, benchmark):
+    """Print a table, and return whether its targets hold. A fault does not end the whole run."""
+    print(f"\n### {name}\n\n| | Measured | Target | From |\n|---|---|---|---|", flush=True)
+    holds = True
+    try:
         with tempfile.TemporaryDirectory() as scratch:
-            for figure in benchmarks[name](Path(scratch)):
+            for figure in benchmark(Path(scratch)):
                 print(figure, flush=True)
-                missed += figure.missed
-    sys.exit(1 if missed else 0)
+                holds &= not figure.missed
+    except Exception:
+        traceback.print_exc()
+        return False
+    return holds
 
 
 if __name__ == "__main__":

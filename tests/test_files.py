@@ -3,8 +3,10 @@ import pickle
 
 import pytest
 
+from lexmap.compression import COMPRESSED_SUFFIXES, compression_of
+from lexmap.decoding import decode
 from lexmap.errors import LexmapError
-from lexmap.files import COMPRESSED_SUFFIXES, compression_of, decode, read_text, writing
+from lexmap.files import read_text, writing
 
 SAVED = [
     ("Käfer", "latin-1"),
@@ -15,6 +17,11 @@ SAVED = [
     ("città;cchiù;5\npò;è;3\n", "cp1252"),
     ("café naïve résumé", "cp1252"),
     ("naïve Bayes", "cp1252"),
+    ("élève", "cp1252"),
+    ("à\nde\nle\nété\noù\n", "cp1252"),
+    ("è\nperché\nil\n", "cp1252"),
+    ("La lenghe furlane e je fevelade intune regjon là che a vivin plui popui. " * 99, "cp1252"),
+    ("Öğrenciler bugün üniversitede çok önemli bir ders gördüler.", "cp1254"),
     ("Il a été élevé à Noël, où ça?", "cp1252"),
     ("El niño comió jamón en España.", "cp1252"),
     ("Die Vögel singen früh über den Bäumen, und die Käfer hören zu. " * 5, "mac-roman"),

@@ -13,8 +13,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from lexmap import workbooks
+from lexmap.compression import COMPRESSED_SUFFIXES, open_binary
+from lexmap.decoding import decode
 from lexmap.errors import LexmapError
-from lexmap.files import COMPRESSED_SUFFIXES, StrPath, decode, open_binary, writing
+from lexmap.files import StrPath, writing
 
 MAX_BYTES = 256_000_000
 

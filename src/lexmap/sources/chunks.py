@@ -9,7 +9,8 @@ from contextlib import closing
 import numpy as np
 import pyarrow as pa
 
-from lexmap.files import DamagedFileError, compression_of, decode, encoding_of, open_binary
+from lexmap.compression import DamagedFileError, compression_of, open_binary
+from lexmap.decoding import decode, encoding_of
 from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import as_strings, find_all

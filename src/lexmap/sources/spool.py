@@ -11,8 +11,8 @@ from typing import Any
 
 import orjson
 
+from lexmap.decoding import decode
 from lexmap.errors import LexmapError
-from lexmap.files import decode
 from lexmap.sources.formats import SourceFile
 from lexmap.sources.locate import Located
 

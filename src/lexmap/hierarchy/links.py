@@ -11,9 +11,13 @@ LINK = np.dtype(
         ("confidence", "<f4"),
         ("shared", "<i4"),
         ("cited", "<i4"),
+        ("is_remote", "?"),
     ]
 )
-"""`shared` counts the documents that mention both; `cited`, the mentions in the topic's article."""
+"""`shared` counts the documents that mention both; `cited`, the mentions in the topic's article.
+
+A remote guess is suggested for being basic rather than related, as `20th century` is for anything.
+"""
 
 GIVEN = 1.0
 """The confidence of a link that an edge file or a teacher states. A guess has less."""
@@ -45,6 +49,7 @@ def sort_links(links: np.ndarray) -> np.ndarray:
 
 def choose(links: np.ndarray) -> np.ndarray:
     """Those of one topic's sorted links that a plan follows."""
+    links = links[~links["is_remote"]]
     confidence = links["confidence"]
     given = np.count_nonzero(confidence == GIVEN)
     likely = np.count_nonzero(confidence > confidence.max(initial=REJECTED) * _SHARE_OF_SUREST)

@@ -1,6 +1,10 @@
 import errno
 import json
+import os
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +12,9 @@ import pytest
 
 from lexmap import LexmapError
 from lexmap.files import writing
-from lexmap.storage.folder import open_folder
-from lexmap.storage.store import store
+from lexmap.storage.folder import checksum, open_folder
+from lexmap.storage.store import container, store
+from lexmap.storage.temporary import temporary_folder
 
 
 def save(target, value=1, **keywords):
@@ -109,6 +114,63 @@ def test_a_kill_between_the_two_renames_loses_nothing(target):
     assert names(target.parent) == ["model"]
 
 
+def test_what_a_kill_at_the_very_end_leaves_is_removed(target, monkeypatch):
+    def make(draft):
+        (draft.scratch / "shard").write_text("done")
+        return {}
+
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", lambda *arguments, **keywords: None)
+        store(target, "model", {}, make)
+    (target.with_suffix(".partial") / "previous").mkdir()
+    store(target, "model", {}, make)
+    assert names(target.parent) == ["model"]
+
+
+def test_a_folder_that_appears_during_the_work_is_not_replaced(target):
+    def make(draft):
+        target.mkdir()
+        (target / "thesis.txt").write_text("mine")
+        return {}
+
+    with pytest.raises(LexmapError, match="did not make"):
+        store(target, "model", {}, make)
+    assert names(target) == ["thesis.txt"]
+
+
+def test_a_kill_as_a_container_is_marked_leaves_it_usable(target):
+    code = (
+        "import os, pathlib, sys, lexmap.storage.store as s\n"
+        "os.rename = os.replace = lambda *paths: os._exit(9)\n"
+        "with s.container(pathlib.Path(sys.argv[1]), 'build'): pass"
+    )
+    assert subprocess.run([sys.executable, "-c", code, target]).returncode == 9
+    with container(target, "build"):
+        save(target / "model")
+    assert (names(target.parent), names(target)) == (["model"], ["lexmap.json", "model"])
+
+
+def test_places_that_cannot_be_replaced_are_refused_before_the_work(target, monkeypatch):
+    monkeypatch.chdir(target.parent)
+    with pytest.raises(LexmapError, match="a folder of its own"):
+        save("-")
+    monkeypatch.setattr(os.path, "ismount", lambda path: True)
+    with pytest.raises(LexmapError, match="name a folder inside it"):
+        save(target)
+
+
+def test_only_a_killed_process_loses_its_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "lexmap-demo").mkdir()
+    code = "import os, lexmap.storage.temporary as t\nwith t.temporary_folder(): os._exit(0)"
+    with temporary_folder() as in_use:
+        subprocess.run([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(tmp_path)})
+        assert len(names(tmp_path)) == 3
+        with temporary_folder():
+            assert in_use.exists()
+    assert names(tmp_path) == ["lexmap-demo"]
+
+
 def test_two_commands_on_one_output(target):
     def make(draft):
         draft.save_json("first.json", 1)
@@ -139,6 +201,15 @@ def make_a_pickle(file):
     size = file.stat().st_size
     np.save(file, np.array([print], object))
     file.write_bytes(file.read_bytes().ljust(size))
+    manifest = file.with_name("lexmap.json")
+    fields = {**json.loads(manifest.read_text()), "checksums": {file.name: checksum(file)}}
+    manifest.write_text(json.dumps(fields))
+
+
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[500] ^= 1
+    file.write_bytes(content)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +218,7 @@ def make_a_pickle(file):
         ("value.npy", cut, "value.npy has 40 bytes, not 928"),
         ("value.npy", Path.unlink, "value.npy is missing"),
         ("value.npy", make_a_pickle, "value.npy cannot be read"),
+        ("value.npy", flip_a_bit, "value.npy has changed since it was written"),
         ("lexmap.json", cut, "lexmap.json is damaged"),
         ("lexmap.json", make_newer, "has format 99.*upgrade lexmap"),
         ("lexmap.json", Path.unlink, "was not made by lexmap"),

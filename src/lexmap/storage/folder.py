@@ -1,9 +1,10 @@
 """Reading a stored folder, and refusing one that is damaged, foreign or too new."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,9 @@ PREVIOUS = "previous"
 FORMAT_VERSION = 1
 CONTAINERS = ("build", "tuning")
 """Kinds that hold other stored things, each in a folder named after its kind."""
-_MANIFEST_FIELDS = {"kind": str, "format": int, "recipe": dict, "files": dict, "details": dict}
+_MANIFEST_FIELDS = {"kind": str, "recipe": dict, "files": dict, "details": dict, "checksums": dict}
+_CHECKED_BYTES = 2**22
+"""A checksum covers only the start of a large file, so that a query never reads all of it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Folder:
     """The size of each file that lexmap wrote."""
     details: dict[str, Any]
     """Whatever else the kind keeps, such as counts."""
+    checksums: dict[str, int] = field(default_factory=dict)
 
     def has(self, name: str) -> bool:
         return name in self.files
@@ -68,6 +72,8 @@ class Folder:
                 raise self.damaged(f"{name} is missing")
             if (found := file.stat().st_size) != size:
                 raise self.damaged(f"{name} has {found:,} bytes, not {size:,}")
+            if name in self.checksums and checksum(file) != self.checksums[name]:
+                raise self.damaged(f"{name} has changed since it was written")
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:
@@ -75,6 +81,11 @@ class Folder:
             yield self.path / name
         except (ValueError, EOFError, FileNotFoundError) as error:
             raise self.damaged(f"{name} cannot be read") from error
+
+
+def checksum(file: Path) -> int:
+    with file.open("rb") as stream:
+        return zlib.crc32(stream.read(_CHECKED_BYTES))
 
 
 def read_manifest(path: Path) -> Folder:
@@ -89,7 +100,7 @@ def read_manifest(path: Path) -> Folder:
     if not (path / MANIFEST).is_file():
         raise LexmapError(f"{path} was not made by lexmap, as it has no {MANIFEST}; check the path")
     try:
-        fields = json.loads((path / MANIFEST).read_bytes())
+        fields = {"checksums": {}, **json.loads((path / MANIFEST).read_bytes())}
         if fields["format"] > FORMAT_VERSION:
             raise LexmapError(
                 f"{path} has format {fields['format']}, and this lexmap reads up to "
@@ -101,7 +112,7 @@ def read_manifest(path: Path) -> Folder:
         raise LexmapError(
             f"{path / MANIFEST} is damaged; copy the folder again, or delete it and make it again"
         ) from error
-    return Folder(path, fields["kind"], fields["recipe"], fields["files"], fields["details"])
+    return Folder(path, **{name: fields[name] for name in _MANIFEST_FIELDS})
 
 
 def open_folder(path: StrPath, *kinds: str) -> Folder:

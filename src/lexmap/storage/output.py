@@ -19,7 +19,7 @@ def staged(out: StrPath, *, force: bool) -> Iterator[StrPath]:
         return
     target = Path(out)
     with locked(target) as partial:
-        partial.start("")
+        partial.start()
         yield partial.result / target.name
         made = [file for file in sorted(partial.result.rglob("*")) if file.is_file()]
         moves = {file: target.parent / file.relative_to(partial.result) for file in made}

@@ -1,5 +1,6 @@
 """`TARGET.partial/`: the locked folder where work in progress lives."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,13 +22,14 @@ class Partial:
     def result(self) -> Path:
         return self.path / "result"
 
-    def start(self, key: str) -> Path:
-        """Empty the result, and return the scratch folder of the key. Other keys' work goes."""
-        scratch = self.path / f"scratch-{key}"
-        self.clear(keep=scratch)
+    def scratch(self, key: str) -> Path:
+        return self.path / f"scratch-{key}"
+
+    def start(self, key: str = "") -> None:
+        """Make an empty result, and the scratch folder of the key. Other keys' work goes."""
+        self.clear(keep=self.scratch(key))
         self.result.mkdir()
-        scratch.mkdir(exist_ok=True)
-        return scratch
+        self.scratch(key).mkdir(exist_ok=True)
 
     def clear(self, keep: Path | None = None) -> None:
         for entry in self.path.iterdir():
@@ -38,6 +40,7 @@ class Partial:
         """Swap the result in. That takes two steps, so `recover` can see to a kill between them."""
         try:
             if self.target.exists():
+                _flush(self.result)  # Or a power cut could take both the old and the new.
                 self.target.rename(self.path / PREVIOUS)
             self.result.rename(self.target)
         finally:
@@ -47,15 +50,14 @@ class Partial:
     def recover(self) -> None:
         """Put back a result that was moved aside, or else what the user had added to it."""
         previous = self.path / PREVIOUS
-        if not (previous / MANIFEST).exists():
-            return
-        if not self.target.exists():
-            previous.rename(self.target)
-            return
-        ours = {name.partition("/")[0] for name in read_manifest(previous).files}
-        for entry in previous.iterdir():
-            if entry.name not in ours and not (self.target / entry.name).exists():
-                entry.rename(self.target / entry.name)
+        if (previous / MANIFEST).exists():
+            if not self.target.exists():
+                previous.rename(self.target)
+                return
+            ours = {name.partition("/")[0] for name in read_manifest(previous).files}
+            for entry in previous.iterdir():
+                if entry.name not in ours and not (self.target / entry.name).exists():
+                    entry.rename(self.target / entry.name)
         shutil.rmtree(previous, ignore_errors=True)
 
     def tidy(self) -> None:
@@ -67,6 +69,12 @@ class Partial:
         if not any(entry.is_dir() for entry in self.path.iterdir()):
             with suppress(OSError):  # Windows removes a lock file only as it is released.
                 (self.path / _LOCK).unlink()
+
+
+def _flush(folder: Path) -> None:
+    for file in filter(Path.is_file, folder.rglob("*")):
+        with file.open("r+b") as stream:
+            os.fsync(stream.fileno())
 
 
 def is_occupied(path: Path) -> bool:

@@ -109,6 +109,7 @@ def _bar(title: str, task: Task) -> Iterator[None]:
         auto_refresh=False,
         redirect_stdout=False,
     ) as bars:
+        bars.console.show_cursor()  # Or a kill would leave the terminal without one.
         bar = bars.add_task(title, total=task.total, status="")
 
         def redraw() -> None:

@@ -66,6 +66,15 @@ def test_the_output_may_lie_inside_the_source_folder(tmp_path, monkeypatch):
         assert lexmap.train(".", out="model", epochs=1).counts.sum() == tokens
 
 
+def test_python_calls_that_cannot_work_say_why(themed_corpus):
+    with pytest.raises(lexmap.LexmapError, match="give the folder to fill as out="):
+        lexmap.build(texts=["The cat sat."])
+    with pytest.raises(lexmap.LexmapError, match="this is a corpus; give a model"):
+        lexmap.export(themed_corpus, "-", format="glove")
+    with pytest.raises(lexmap.LexmapError, match="this is a list; give a model or"):
+        lexmap.info([])
+
+
 def test_a_few_words_are_enough_for_a_build(tmp_path):
     built = lexmap.build(texts=["The cat sat.", "A dog ran."], out=tmp_path / "out")
     assert built.model.similar("cat", k=1)
@@ -105,6 +114,7 @@ def test_an_unexpanded_glob_and_an_ascii_locale(process, themed_files, tmp_path)
     model = tmp_path / "model"
     assert process("train", themed_files[0] / "*.txt", "-o", model, env=ascii_only).status == 0
     assert "crème" in process("similar", model, "butter", "-k", 20, env=ascii_only).out
+    assert "butter" in process("similar", model, "crème", "-k", 20, env=ascii_only).out
 
 
 def test_queries_and_help_import_nothing_slow(build, tmp_path):
@@ -221,8 +231,8 @@ def test_an_export_goes_through_a_pipe_or_a_link(themed_corpus, tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_ctrl_c_ends_work_that_cannot_be_interrupted():
     code = (
-        "import hashlib, lexmap.cli.main as m\n"
-        "m.run = lambda _: print(flush=True) or hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)\n"
+        "from hashlib import pbkdf2_hmac\nimport lexmap.cli.main as m\n"
+        "m.run = lambda _: print(flush=True) or pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)\n"
         "m.main()"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

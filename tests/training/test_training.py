@@ -150,11 +150,12 @@ def test_a_crash_resumes_to_the_same_vectors(themed_corpus, tmp_path, monkeypatc
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
-def test_a_damaged_checkpoint_is_not_used(tmp_path):
+@pytest.mark.parametrize("damage", [(b"\x80?", b"\0\0"), (b'"steps": 0', b'"steps": 8')])
+def test_a_damaged_checkpoint_is_not_used(tmp_path, damage):
     saver = checkpoints.Checkpoints(tmp_path, np.ones((4, 4), np.float32))
     saver.save(checkpoints.Position.start(3))
     file = tmp_path / "checkpoint"
-    file.write_bytes(file.read_bytes()[:-4] + bytes(4))
+    file.write_bytes(file.read_bytes().replace(*damage, 1))
     weights = np.zeros((4, 4), np.float32)
     assert checkpoints.Checkpoints(tmp_path, weights).restore() is None
     assert not weights.any()
@@ -202,6 +203,37 @@ def test_going_on_refuses_what_would_not_fit(themed_corpus, options, message):
         lexmap.train(themed_corpus, from_=first, **options)
 
 
+def test_going_on_heeds_a_named_method_and_keeps_the_rest(cli, themed_corpus, tmp_path):
+    first = tmp_path / "first"
+    lexmap.train(themed_corpus, method="cbow", fixed_window=True, epochs=1, out=first)
+    command = "train", themed_corpus.folder.path, "--from", first, "--epochs", 1, "-o", first
+    assert "add --force" in cli(*command).refusal
+    assert cli(*command, "--method", "skipgram", "--force").status == 0
+    options = lexmap.load(first).details["options"]
+    assert (options["method"], options["fixed_window"]) == ("skipgram", True)
+
+
+def test_going_on_from_another_tools_file_keeps_its_case_and_vectors(tmp_path):
+    file = tmp_path / "cased.txt"
+    file.write_text("Paris 0.1 0.2\nriver 0.3 0.1\nRome 0.2 0.4\n")
+    model = lexmap.train(texts=["Paris has a river."] * 20, from_=file)
+    assert set(model.words) == {"Paris", "river", "Rome", "has", "a"}
+    assert model["Rome"] == pytest.approx([0.2, 0.4])
+    assert model["Paris"] != pytest.approx([0.1, 0.2])
+
+
+@pytest.mark.parametrize("options", ITERATIVE)
+def test_text_with_nothing_to_learn_from_is_refused(options):
+    with pytest.raises(LexmapError, match="no two words"):
+        lexmap.train(texts=["cat", "dog", "hen"] * 50, **options)
+
+
+def test_subsampling_that_leaves_nothing_is_refused_but_one_late_pair_is_enough(themed_corpus):
+    with pytest.raises(LexmapError, match=r"no two words.*--sample 0"):
+        lexmap.train(themed_corpus, sample=1e-14, epochs=2)
+    assert lexmap.train(texts=["cat"] * 100 + ["red hen"], sample=0).details["losses"][-1] < 3
+
+
 def test_fasttext_gives_unseen_words_vectors_and_stays_small(themed_corpus, tmp_path):
     model = lexmap.train(themed_corpus, method="fasttext", out=tmp_path / "model")
     assert model.similar("telescopes", k=1, only="words")[0].key in THEMES["sky"]
@@ -219,6 +251,9 @@ def test_given_values_win_and_all_are_shown(themed_corpus, capfd):
 
 def test_a_built_corpus_takes_analysis_options_only(themed_corpus):
     assert "the" not in lexmap.train(themed_corpus, stopwords="en", epochs=1)
+    assert not lexmap.train(themed_corpus.reanalysed(stem=True), stem=False, epochs=1).analyser.stem
+    with pytest.raises(LexmapError, match="give either"):
+        lexmap.train(themed_corpus, texts=["More text."])
     with pytest.raises(LexmapError, match="--max-documents applies when text is read"):
         lexmap.train(themed_corpus, max_documents=3)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 import lexmap
 from lexmap.cli.common import FLAT, Force, Out
@@ -14,10 +14,12 @@ Sources = Annotated[
     list[str],
     Parameter(help="Files, folders, globs, or names such as `wiki:he`.", metavar="SOURCE"),
 ]
-Reading = Annotated[CorpusOptions, FLAT, Parameter(group="Reading")]
-Training = Annotated[TrainOptions, FLAT, Parameter(group="Training")]
+Reading = Annotated[CorpusOptions, FLAT, Parameter(group=Group("Reading", sort_key=1))]
+Training = Annotated[TrainOptions, FLAT, Parameter(group=Group("Training", sort_key=2))]
 Ordering = Annotated[
-    HierarchyOptions, FLAT, Parameter(group="Hierarchy", name_transform="hierarchy-{}".format)
+    HierarchyOptions,
+    FLAT,
+    Parameter(group=Group("Hierarchy", sort_key=3), name_transform="hierarchy-{}".format),
 ]
 
 _DEMO_WORDS = ("spline", "eigenvalues", "variance", "sparse", "classifier")

@@ -1,6 +1,10 @@
 """The commands that look into a stored thing: info and export."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -38,7 +42,7 @@ def export(
     thing: Thing,
     /,
     *,
-    format: Format,
+    format: Annotated[Format, Parameter(metavar="FORMAT")],
     out: Out,
     force: Force = False,
     only: Literal["topics", "words"] | None = None,
@@ -52,7 +56,7 @@ def export(
     """Write a corpus, model or hierarchy for other tools.
 
     Args:
-        format: Of a corpus: text, jsonl, pairs or graph. Of a hierarchy: tsv. Others are a model's.
+        format: The first four are a corpus's, `tsv` is a hierarchy's, and the rest are a model's.
         only: Write only a model's topics, or only its words.
         vectors: Which of a model's vectors to write.
         k: For `neighbours`: how many for each key.
@@ -69,8 +73,8 @@ def _print_description(description: Mapping[str, Any]) -> None:
     """Short values in one table, then a section for each list of records and each part."""
     filled = {name: value for name, value in description.items() if value not in (None, [], {}, "")}
     sections = {name: value for name, value in filled.items() if _is_section(value)}
-    lines = [(_label(n), _inline(value)) for n, value in filled.items() if n not in sections]
-    print_table(None, lines)
+    lines = {_label(n): _inline(value) for n, value in filled.items() if n not in sections}
+    _print_wrapped(lines)
     for name, value in sections.items():
         print()
         if isinstance(value, Mapping):
@@ -84,6 +88,16 @@ def _print_description(description: Mapping[str, Any]) -> None:
                 print(f"and {len(rows) - _MOST_ROWS:,} more, which --json lists")
         else:
             print_table(None, [(number, _inline(row)) for number, row in enumerate(value, 1)])
+
+
+def _print_wrapped(lines: Mapping[str, str]) -> None:
+    """In a terminal, a long value goes on under itself."""
+    room = shutil.get_terminal_size().columns - max(map(len, lines)) - 2
+    rows = []
+    for label, text in lines.items():
+        pieces = textwrap.wrap(text, max(room, 20), break_long_words=False, break_on_hyphens=False)
+        rows += zip_longest([label], pieces if sys.stdout.isatty() else [text], fillvalue="")
+    print_table(None, rows)
 
 
 def _is_section(value: Any) -> bool:

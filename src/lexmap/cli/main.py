@@ -74,6 +74,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # Other letters in arguments would be lost.
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, {**os.environ, "PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -9,6 +9,7 @@ from lexmap import progress
 from lexmap.corpus.build import build_corpus
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.options import CorpusOptions
+from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.options import HierarchyOptions
@@ -33,7 +34,7 @@ class Build:
 
 def build(
     sources: Any = None,
-    out: StrPath = "",
+    out: StrPath | None = None,
     *,
     texts: Any = None,
     force: bool = False,
@@ -53,6 +54,8 @@ def build(
     ordering = HierarchyOptions.of(keywords, HIERARCHY_PREFIX).changed()
     ordering = {name: training[name] for name in ("threads", "seed") if name in training} | ordering
 
+    if out is None:
+        raise LexmapError("give the folder to fill as out=, or use train to store nothing")
     folder = Path(out)
     with container(folder, "build"):
         corpus = build_corpus(sources, texts=texts, out=folder / "corpus", force=force, **reading)

@@ -50,10 +50,6 @@ def export(
         )
     kind = _KINDS[format]
     thing = opened(thing, kind)
-    if (found := type(thing).__name__.lower()) != kind:
-        raise LexmapError(
-            f"--format {format} is for a {kind}, and this is a {found}; give a {kind}"
-        )
     with staged(out, force=force) as path:
         if kind == "model":
             from lexmap.model.exports import export_model

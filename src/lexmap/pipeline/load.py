@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.storage.folder import open_folder
 
@@ -38,4 +39,9 @@ def load(path: StrPath, *kinds: str) -> Any:
 
 
 def opened(thing: "StrPath | Thing", *kinds: str) -> Any:
-    return load(thing, *kinds) if isinstance(thing, str | os.PathLike) else thing
+    """The thing, or what its path holds."""
+    if isinstance(thing, str | os.PathLike):
+        return load(thing, *kinds)
+    if (found := type(thing).__name__.lower()) not in (kinds := kinds or KINDS):
+        raise LexmapError(f"this is a {found}; give a {' or '.join(kinds)}, or its path")
+    return thing

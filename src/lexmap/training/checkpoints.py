@@ -10,8 +10,6 @@ from typing import Self
 
 import numpy as np
 
-from lexmap.files import writing
-
 _FIRST_PAUSE_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 300.0
 _BYTES_A_SECOND = 500e6
@@ -48,7 +46,7 @@ class Position:
 
 
 class Checkpoints:
-    """One file: a line of JSON, then the weights' bytes. With no folder, nothing is saved."""
+    """One file: a checksum, a line of JSON, the weights. With no folder, nothing is saved."""
 
     def __init__(self, folder: Path | None, weights: np.ndarray) -> None:
         self._file = folder / "checkpoint" if folder else None
@@ -64,11 +62,15 @@ class Checkpoints:
 
     def save(self, position: Position) -> None:
         if self._file:
-            self._remove_drafts(self._file)
-            header = {"checksum": zlib.crc32(self._bytes), "position": vars(position)}
-            with writing(self._file) as stream:
-                stream.write(json.dumps(header).encode() + b"\n")
-                stream.write(self._bytes)
+            header = json.dumps(vars(position)).encode() + b"\n"
+            draft = self._file.with_suffix(".new")
+            try:
+                with draft.open("wb") as stream:
+                    stream.write(b"%d\n" % zlib.crc32(self._bytes, zlib.crc32(header)) + header)
+                    stream.write(self._bytes)
+                draft.replace(self._file)
+            finally:
+                draft.unlink(missing_ok=True)
 
     def save_if_quick(self, position: Position) -> None:
         """For Ctrl-C, which must not be kept waiting."""
@@ -80,20 +82,12 @@ class Checkpoints:
         if not (self._file and self._file.exists()):
             return None
         with self._file.open("rb") as stream:
-            try:
-                header = json.loads(stream.readline())
-            except ValueError:
-                return None
-            start, checksum = stream.tell(), 0
+            expected, header = stream.readline(), stream.readline()
+            start, checksum = stream.tell(), zlib.crc32(header)
             while block := stream.read(1 << 24):
                 checksum = zlib.crc32(block, checksum)
-            if checksum != header["checksum"] or stream.tell() - start != len(self._bytes):
+            if b"%d\n" % checksum != expected or stream.tell() - start != len(self._bytes):
                 return None
             stream.seek(start)
             stream.readinto(self._bytes)
-        return Position(**header["position"])
-
-    @staticmethod
-    def _remove_drafts(file: Path) -> None:
-        for draft in file.parent.glob(f"{file.name}.*"):
-            draft.unlink()
+        return Position(**json.loads(header))

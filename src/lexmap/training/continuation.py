@@ -6,37 +6,64 @@ from typing import Any
 
 import numpy as np
 
+from lexmap.corpus.corpus import ANALYSIS_OPTIONS, Corpus
 from lexmap.corpus.lexicon import Lexicon
+from lexmap.corpus.options import CorpusOptions
 from lexmap.errors import LexmapError
+from lexmap.files import StrPath
+from lexmap.model.loading import load_model
 from lexmap.model.model import Model
 from lexmap.options import flag
+from lexmap.text.analyser import Analyser
 from lexmap.training.job import Job
-from lexmap.training.options import METHOD_OPTIONS, TrainOptions
+from lexmap.training.options import DEFAULT_METHOD, METHOD_OPTIONS, TrainOptions
 
-_KEPT_UNLESS_GIVEN = ("window", "context", "negative", "loss", "vectors")
+_KEPT_UNLESS_GIVEN = ("window", "fixed_window", "context", "negative", "loss", "vectors")
+_CASED_SHARE = 0.01
+"""Even a vocabulary in lower case has a few capitals, as in `UNK`."""
+
+
+def load_start(source: StrPath | Model) -> Model:
+    """The model to go on from. Another tool's file does not say whether it kept case."""
+    model = load_model(source)
+    if "format" not in model.details:
+        return model
+    capitals = sum(word != word.lower() for word in model.words)
+    return replace(model, analyser=Analyser(keep_case=capitals > _CASED_SHARE * len(model.words)))
 
 
 def continued_options(keywords: Mapping[str, Any], start: Model) -> TrainOptions:
     """The options of the first run, where the user has not given others."""
-    earlier = start.details.get("options", {})
-    method = earlier.get("method", "fasttext" if start.subwords else "skipgram")
+    if clash := min(CorpusOptions.of(keywords).changed().keys() & ANALYSIS_OPTIONS, default=None):
+        raise LexmapError(
+            f"--from reads words as its model did, so {flag(clash)} cannot apply; leave it out"
+        )
+    earlier = start.details.get("options", {"vectors": start.space})
+    method = earlier.get("method", "fasttext" if start.subwords else DEFAULT_METHOD)
     if "from_" not in METHOD_OPTIONS[method]:
         raise LexmapError(f"a {method} model cannot be trained further; train on all the text anew")
     fixed: dict[str, Any] = {"dim": start.vectors.shape[1]}
     if start.subwords:
         fixed["ngrams"] = f"{start.subwords.shortest}-{start.subwords.longest}"
-    given = TrainOptions.of({"method": method, **keywords, "from_": "given"})
-    if ("ngrams" in METHOD_OPTIONS[given.method]) != bool(start.subwords):
-        raise LexmapError(
-            f"--method {given.method} cannot go on from a {method} model; leave it out"
-        )
+    wanted = keywords.get("method") or method
+    # Any `from_` will do for the check that the wanted method has that option.
+    given = TrainOptions.of({**keywords, "method": wanted, "from_": "model"})
+    if ("ngrams" in METHOD_OPTIONS[wanted]) != bool(start.subwords):
+        raise LexmapError(f"--method {wanted} cannot go on from a {method} model; leave it out")
     for name, value in fixed.items():
         if getattr(given, name) not in (None, value):
             raise LexmapError(f"the model to go on from has {flag(name)} {value}; leave it out")
-    if given.loss not in (None, earlier.get("loss")):
+    if given.loss not in (None, earlier.get("loss", "negative")):
         earlier = {}
-    kept = {n: earlier[n] for n in _KEPT_UNLESS_GIVEN if n in earlier and getattr(given, n) is None}
+    unset = earlier.keys() - given.changed().keys()
+    kept = {name: earlier[name] for name in _KEPT_UNLESS_GIVEN if name in unset}
     return replace(given, from_=None, **kept, **fixed)
+
+
+def read_like(start: Model, corpus: Corpus) -> Corpus:
+    """The corpus with the model's case, stems and stop words."""
+    language = start.analyser.language or corpus.language
+    return Corpus(corpus.folder, replace(start.analyser, language=language))
 
 
 def widen(lexicon: Lexicon, size: int, start: Model) -> Lexicon:

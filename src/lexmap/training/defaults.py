@@ -4,14 +4,14 @@ from typing import Any
 
 from lexmap.cores import usable_cores
 from lexmap.corpus.lexicon import Lexicon
-from lexmap.training.options import Settings, TrainOptions
+from lexmap.training.options import DEFAULT_METHOD, Settings, TrainOptions
 
 
 def settle(options: TrainOptions, lexicon: Lexicon) -> Settings:
     given = {name: value for name, value in options.as_dict().items() if value is not None}
     given.pop("from_", None)
     tokens = max(int(lexicon.counts.sum()), 1)
-    chosen = _for_size(tokens) | _for_method(options.method, tokens)
+    chosen = _for_size(tokens) | _for_method(given.setdefault("method", DEFAULT_METHOD), tokens)
     if options.loss == "softmax":
         # The textbook's model: every pair in the whole window, and the raw input vectors.
         chosen |= {"dim": 100, "sample": 0.0, "vectors": "input", "learning_rate": 0.025}

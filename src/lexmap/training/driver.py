@@ -68,18 +68,26 @@ def run_epochs(job: Job, learner: Learner) -> list[float | None]:
                 # Halfway, the loss may rest on too few predictions to judge by.
                 is_hopeless = position.done == total and (task.loss or 0) > learner.hopeless_loss
                 if is_hopeless or _has_diverged(learner):
-                    rate = settings.learning_rate
-                    raise LexmapError(
-                        f"training diverged at --learning-rate {rate:g}; "
-                        f"use a lower rate, such as {min(rate / 4, 0.025):g}"
-                    )
+                    raise _divergence(settings.learning_rate)
                 if position.done < total:
                     checkpoints.save(position)
         except KeyboardInterrupt:
             if session.is_at_rest:
                 checkpoints.save_if_quick(position)
             raise
+        if not any(position.loss_counts):
+            raise LexmapError(
+                "no two words share a window, so there is nothing to learn from; use --context "
+                "document or longer documents, a lower --min-count, or --sample 0"
+            )
     return position.mean_losses()
+
+
+def _divergence(rate: float) -> LexmapError:
+    return LexmapError(
+        f"training diverged at --learning-rate {rate:g}; "
+        f"use a lower rate, such as {min(rate / 4, 0.025):g}"
+    )
 
 
 def _schedule(job: Job, chunk_sizes: np.ndarray) -> Iterator[Step]:

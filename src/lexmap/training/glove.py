@@ -18,6 +18,7 @@ _FULL_IMPORTANCE_COUNT = 10
 _IMPORTANCE_POWER = 0.75
 _COLUMN_GROUPS = 32
 _NEIGHBOURS_PER_GROUP = 4_000_000
+"""With the column groups, this keeps a tile's rows within the CPU's cache."""
 
 
 def fit(job: Job) -> Fit:
@@ -42,10 +43,12 @@ class _AdaGrad:
         self.inputs, self.contexts = self.weights[:, :dim], self.weights[:, width : width + dim]
         randomise(self.inputs, settings.seed, 0.5 / dim)
         randomise(self.contexts, settings.seed + 1, 0.5 / dim)
+        # The constants that face the two biases, and AdaGrad's sums of squares.
         self.weights[:, [dim + 1, width + dim]] = 1
         self.weights[:, 2 * width :] = 1
         self._rates = aligned_zeros(2, width)
         self._rates[:, :dim] = settings.learning_rate
+        # As in the original, the biases learn at the full rate.
         self._rates[0, dim] = self._rates[1, dim + 1] = 1
 
     def worker(self, thread: int) -> Worker:
@@ -57,9 +60,8 @@ class _AdaGrad:
             shortfall = np.minimum(logs - np.float32(math.log(_FULL_IMPORTANCE_COUNT)), 0)
             importances = np.exp(shortfall * np.float32(_IMPORTANCE_POWER))
             words = tile["first"].copy(), tile["second"].copy()
-            return learn_pairs(weights, self._width, rates, *words, logs, importances), 2 * len(
-                tile
-            )
+            loss = learn_pairs(weights, self._width, rates, *words, logs, importances)
+            return loss, 2 * len(tile)
 
         return learn
 

@@ -66,13 +66,15 @@ class NegativeSampling:
         self._noise = alias_table(counts**noise_power)
         self.chunk_sizes = self._windows.chunk_sizes
         self.threads = min(settings.threads, len(self.chunk_sizes))
-        self.hopeless_loss = 1.25 * (1 + settings.negative) * math.log(2)
+        untrained_loss = (1 + settings.negative) * math.log(2)
+        self.hopeless_loss = 1.25 * untrained_loss
 
         word_count = len(counts)
         input_count = input_count or word_count
         uses = self._windows.kept_counts[:_MOST_HOT_ROWS] * settings.epochs / self.threads
         self._hot = int(np.count_nonzero(uses >= _HOT_USES)) if self.threads > 1 else 0
         ring_size = 2 * settings.window + 1 if parts else 0
+        # Hot inputs, hot contexts, CBOW's mean and the ring: each has a copy to measure change by.
         self._rows_per_thread = 4 * self._hot + 2 * (1 + ring_size)
         shared_rows = input_count + word_count
         matrix = aligned_zeros(shared_rows + self.threads * self._rows_per_thread, self._width)
@@ -91,11 +93,11 @@ class NegativeSampling:
             # The loss is taken beforehand, as a high rate would flatter it by fitting the passage.
             size = min(max(len(run.words) // _PROBED_ONE_IN, _FEWEST_PROBED), len(run.words))
             probe = run.words[:size], run.lows[:size], np.minimum(run.highs[:size], size)
-            loss = learn_windows(bench, self._parts, self._is_cbow, *probe, 0.0, 0.0, True)
+            loss, count = learn_windows(bench, self._parts, self._is_cbow, *probe, 0.0, 0.0, True)
             rates = step.first_rate, step.last_rate
-            learn_windows(bench, self._parts, self._is_cbow, *run, *rates, False)
+            own_loss = learn_windows(bench, self._parts, self._is_cbow, *run, *rates, not count)
             self._merge(bench)
-            return loss
+            return (loss, count) if count else own_loss
 
         self._merge(bench)
         return learn

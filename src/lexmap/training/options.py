@@ -11,6 +11,7 @@ from lexmap.options import Between, Options, flag
 Method = Literal[
     "skipgram", "cbow", "fasttext", "fasttext-cbow", "glove", "lsa", "lda", "transformer"
 ]
+DEFAULT_METHOD: Method = "skipgram"
 
 _COMMON = frozenset({"method", "min_count", "max_vocab", "threads", "seed"})
 _WINDOWED = _COMMON | {"dim", "window", "context", "epochs", "learning_rate", "vectors"}
@@ -32,10 +33,10 @@ METHOD_OPTIONS: dict[str, frozenset[str]] = {
 class TrainOptions(Options):
     """What the user asked for. Whatever is None is chosen from the method and the corpus."""
 
-    method: Method = "skipgram"
-    """How the vectors are learned."""
+    method: Method | None = None
+    """How the vectors are learned. The default is skipgram."""
     dim: Annotated[int | None, Between(1, 10_000)] = None
-    """Numbers in each vector."""
+    """Numbers in each vector; for lda, themes."""
     window: Annotated[int | None, Between(1, 10_000)] = None
     """How many words on each side are a word's context."""
     fixed_window: bool = False
@@ -71,16 +72,19 @@ class TrainOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in self.changed().keys() - METHOD_OPTIONS[self.method]:
-            methods = [method for method, names in METHOD_OPTIONS.items() if name in names]
-            raise LexmapError(
-                f"{flag(name)} does not apply to --method {self.method}; "
-                f"leave it out, or use {' or '.join(methods)}"
-            )
-        for name in self.changed().keys() & _SAMPLING if self.loss == "softmax" else ():
-            raise LexmapError(f"{flag(name)} does not apply to --loss softmax; leave it out")
         if self.ngrams is not None:
             parse_ngrams(self.ngrams)
+        if self.from_ and not self.method:
+            return  # The method is the model's, and the rest is checked once that is open.
+        method, given = self.method or DEFAULT_METHOD, self.changed().keys()
+        if misplaced := min(given - METHOD_OPTIONS[method], default=None):
+            fitting = [other for other, names in METHOD_OPTIONS.items() if misplaced in names]
+            raise LexmapError(
+                f"{flag(misplaced)} does not apply to --method {method}; "
+                f"leave it out, or use {' or '.join(fitting)}"
+            )
+        if self.loss == "softmax" and (misplaced := min(given & _SAMPLING, default=None)):
+            raise LexmapError(f"{flag(misplaced)} does not apply to --loss softmax; leave it out")
 
 
 def parse_ngrams(text: str) -> tuple[int, int]:

@@ -1,30 +1,27 @@
 """`train`: a corpus in, a Model out, whichever the method."""
 
 import importlib
-import os
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from lexmap import progress
-from lexmap.corpus.build import build_corpus, recipe_of
-from lexmap.corpus.corpus import ANALYSIS_OPTIONS, Corpus
 from lexmap.corpus.options import CorpusOptions
-from lexmap.errors import LexmapError
 from lexmap.files import StrPath
-from lexmap.model.loading import load_model, open_model
+from lexmap.model.loading import open_model
 from lexmap.model.model import Model
 from lexmap.options import flag, refuse_unknown
-from lexmap.storage.folder import open_folder, stored_kind
 from lexmap.storage.store import Draft, digest, store
+from lexmap.storage.temporary import temporary_folder
+from lexmap.training import reading
 from lexmap.training.assembly import assemble
-from lexmap.training.continuation import carry_over, continued_options
+from lexmap.training.continuation import carry_over, continued_options, load_start, read_like
 from lexmap.training.defaults import settle
 from lexmap.training.job import Job
-from lexmap.training.options import TrainOptions
+from lexmap.training.options import DEFAULT_METHOD, TrainOptions
 from lexmap.training.vocabulary import choose_words
 
 _MODULES = {"skipgram": "word2vec", "cbow": "word2vec", "fasttext-cbow": "fasttext"}
@@ -47,23 +44,26 @@ def train(
     share the tables that they count.
     """
     refuse_unknown(keywords, TrainOptions.names() + CorpusOptions.names())
-    start = load_model(from_) if from_ is not None else None
+    start = load_start(from_) if from_ is not None else None
     options = continued_options(keywords, start) if start else TrainOptions.of(keywords)
-    inputs, get_corpus = plan_corpus(corpus, texts, CorpusOptions.of(keywords), start)
+    if options.method == DEFAULT_METHOD:
+        options = replace(options, method=None)  # Naming the default is no other recipe.
+    language = start.analyser.language if start else None
+    inputs, get_corpus = reading.plan_corpus(corpus, texts, keywords, language)
     recipe = {"inputs": digest([inputs, start and start.identity]), **options.changed()}
 
     def learn(scratch: Path, checkpoints: Path | None) -> Model:
         corpus = get_corpus(scratch / "corpus" if checkpoints else None)
         if start:
-            corpus = Corpus(corpus.folder, start.analyser)
+            corpus = read_like(start, corpus)
         settings = settle(options, corpus.lexicon)
         lexicon = choose_words(corpus.lexicon, settings, start)
         job = Job(corpus, lexicon, settings, checkpoints, Path(workspace or scratch), start)
         return _run(job, recipe)
 
     if out is None:
-        with tempfile.TemporaryDirectory(prefix="lexmap-", ignore_cleanup_errors=True) as scratch:
-            return learn(Path(scratch), None)
+        with temporary_folder() as scratch:
+            return learn(scratch, None)
 
     def make(draft: Draft) -> Mapping[str, Any]:
         return learn(draft.scratch, draft.scratch).write(draft)
@@ -89,36 +89,5 @@ def _run(job: Job, recipe: Mapping[str, Any]) -> Model:
     return carry_over(model, job.start) if job.start else model
 
 
-def plan_corpus(
-    source: Any, texts: Any, options: CorpusOptions, start: Model | None
-) -> tuple[Any, Callable[[Path | None], Corpus]]:
-    """What identifies the text, and how to get its corpus. Files are read only when needed."""
-    given = options.changed()
-    if start and (clash := given.keys() & set(ANALYSIS_OPTIONS)):
-        raise LexmapError(
-            f"--from reads words as its model did, so {flag(min(clash))} cannot apply; leave it out"
-        )
-    if isinstance(source, list | tuple) and len(source) == 1 and _is_stored(source[0]):
-        source = source[0]
-    if _is_stored(source):
-        source = Corpus(open_folder(source, "corpus"))
-    if isinstance(source, Corpus):
-        given = {name: given[name] for name in given.keys() - {"workers", "scheduler"}}
-        if late := given.keys() - set(ANALYSIS_OPTIONS):
-            raise LexmapError(
-                f"{flag(min(late))} applies when text is read, and this corpus is already built; "
-                "give it to lexmap corpus, or train on the source"
-            )
-        corpus = source.reanalysed(**given) if given else source
-        return corpus.identity, lambda out: corpus
-    if start and start.analyser.language:
-        given.setdefault("language", start.analyser.language)
-    if texts is not None or not isinstance(source, str | os.PathLike | list | tuple):
-        corpus = build_corpus(source, texts=texts, **given)
-        return corpus.identity, lambda out: corpus
-    inputs = recipe_of(source, CorpusOptions(**given))
-    return inputs, lambda out: build_corpus(source, out=out, **given)
-
-
-def _is_stored(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and stored_kind(source) is not None
+def plan_corpus(source: Any, texts: Any, options: CorpusOptions, start: None) -> Any:
+    return reading.plan_corpus(source, texts, options.changed())

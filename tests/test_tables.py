@@ -78,6 +78,15 @@ def test_titles_keep_their_commas_and_quotes(saved):
     assert typed == [{"topic": "Paris, Texas", "group": "Places"}, {"topic": "Rome", "group": ""}]
 
 
+def test_a_stray_quote_leaves_other_quoted_cells_whole(saved):
+    rows = read_rows(saved('topic,note\n"Weird Al" Yankovic,sings\nRome,"old,\nand large"\n'))
+    assert rows[1:] == [['"Weird Al" Yankovic', "sings"], ["Rome", "old,\nand large"]]
+
+
+def test_rows_that_all_leave_a_quote_open_are_read_in_one_pass(saved):
+    assert read_rows(saved('a","b\n' * 30_000)) == [['a"', '"b']] * 30_000
+
+
 def test_header_is_optional_and_can_keep_its_case(saved):
     assert read_records(saved("Rome\nOslo\n"), "topic") is None
     assert read_rows(saved("")) == []

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -22,6 +22,7 @@ MAX_BYTES = 256_000_000
 
 # Cells hold commas most often, so a comma is the last thing to be taken for the separator.
 _SEPARATORS = "\t;,"
+_NEARLY_BEST_FIT = 0.75
 _SAMPLE_ROWS = 200
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\1*\s*', re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -68,6 +69,36 @@ def read_records(
                 if row != rows[start]
             ]
     return None
+
+
+def split_rows(lines: Iterator[str], separator: str, *, is_spaced: bool) -> Iterator[list[str]]:
+    """A quote that belongs to the text, as in `"Weird Al" Yankovic`, swallows no other row."""
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=is_spaced, strict=True)
+    taken: list[str] = []
+
+    def feed(first: list[str]) -> Iterator[str]:
+        for line in chain(first, lines):
+            taken.append(line)
+            yield line
+
+    def alone(line: str) -> list[str]:
+        try:
+            return next(read([line]))
+        except csv.Error:
+            return line.rstrip("\r\n").split(separator)
+
+    again: list[str] = []
+    while True:
+        try:
+            for row in read(feed(again)):
+                taken.clear()
+                yield row
+            return
+        except csv.Error:
+            # The line at which a stray quote's cell failed may start a sound one.
+            again = [taken.pop()] if len(taken) > 1 else []
+            yield from map(alone, taken)
+            taken.clear()
 
 
 def parse_number(cell: str) -> float | None:
@@ -135,19 +166,14 @@ def _read_lines(path: StrPath) -> tuple[list[str], str | None]:
 def _split(lines: list[str], separator: str, limit: int | None = None) -> Rows:
     csv.field_size_limit(MAX_BYTES)
     is_spaced = separator == " " or any(f'{separator} "' in line for line in lines[:_SAMPLE_ROWS])
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=True)
-    with suppress(csv.Error):
-        return list(islice(reader, limit))
-    # A quote that belongs to a title, as in `"Weird Al" Yankovic`, must not swallow other lines.
-    if len(lines) == 1:
-        return [lines[0].split(separator)]
-    return [row for line in lines[:limit] for row in _split([line], separator)]
+    return list(islice(split_rows(iter(lines), separator, is_spaced=is_spaced), limit))
 
 
 def _likeliest_separator(lines: list[str]) -> str:
     sample = [line for line in islice(lines, 50 * _SAMPLE_ROWS) if not line.startswith("#")]
     fits = {mark: _fit(_split(sample, mark, _SAMPLE_ROWS)) for mark in _SEPARATORS}
-    return next(mark for mark, fit in fits.items() if fit >= 0.75 * max(fits.values()))
+    enough = _NEARLY_BEST_FIT * max(fits.values())
+    return next(mark for mark, fit in fits.items() if fit >= enough)
 
 
 def _fit(rows: Rows) -> float:

@@ -239,3 +239,10 @@ def test_database_names():
     assert " ".join(map(database_name, codes)) == (
         "hewiki zh_min_nanwiki be_x_oldwiki nowiki alswiki hewiki elwikivoyage"
     )
+
+
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_a_proxy_is_given_its_login(scheme):
+    pool = fetch._pool(f"{scheme}ann:p%40ss@127.0.0.1:3128")
+    assert pool.proxy.url == "http://127.0.0.1:3128"
+    assert pool.proxy_headers == {"proxy-authorization": "Basic YW5uOnBAc3M="}

@@ -65,6 +65,31 @@ def test_html_gives_what_a_reader_reads(read_file):
     assert result.titles == result.spanned("headings") == ["Otters", "Diet"]
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        '<section id="navigation">',
+        '<div class="section" id="cookies">',
+        '<article class="post math">',
+        '<div hidden="until-found">',
+    ],
+)
+def test_content_is_not_taken_for_a_menu_or_formula_by_its_name(read_file, start):
+    page = f'<p>Birds</p><div id="navigation">Home</div>{start}<h2>Stars</h2><p>They steer.'
+    assert read_file("a.html", page).lines == ["Birds", "Stars", "They steer."]
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+def test_a_wrap_splits_no_chinese_word(read_file, name):
+    assert read_file(name, "这是没有结\n  束的句子\nand more").text == "这是没有结束的句子 and more"
+
+
+@pytest.mark.parametrize("tag", ["script", "TITLE", "style", "textarea", "select", "nav"])
+def test_a_tag_that_markdown_only_names_hides_nothing(read_file, tag):
+    text = f"Use the <{tag}> tag.\n\n<button>Run</button>\n\nOtters swim."
+    assert read_file("a.md", text).lines == [f"Use the {tag} tag.", "Otters swim."]
+
+
 def test_the_main_element_is_preferred(read_file):
     page = "<div>Welcome back</div><main><header>Otters</header><aside>They swim.</aside></main>"
     assert read_file("a.html", page).lines == ["Otters", "They swim."]

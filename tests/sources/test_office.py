@@ -50,7 +50,9 @@ def handout():
     document.sections[0].footer.paragraphs[0].text = "River Life"
     document.add_heading("Otters")
     paragraph = document.add_paragraph("They sw")
+    paragraph.runs[0].font.hidden = False
     paragraph.add_run("im\twell.").bold = True
+    paragraph.add_run(" The answer, for teachers only.").font.hidden = True
     document.add_table(1, 1).cell(0, 0).text = "In a table"
     document.add_page_break()
     document.add_heading("Diet", level=2)

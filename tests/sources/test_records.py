@@ -39,6 +39,7 @@ def table(separator=",", **keywords):
         ("a.json", jsonl(RECORDS)),
         ("a.json", json.dumps(RECORDS)),
         ("a.json", json.dumps({"data": RECORDS}, indent=2)),
+        ("a.json", json.dumps({"version": 2, "data": RECORDS}) + "\n"),
         ("a.csv", table()),
         ("a.csv", table(quoting=csv.QUOTE_ALL).encode("cp1252")),
         ("a.csv", "sep=;\nMy texts;;\n\n" + table(";").replace("text", " Text ", 1) + ";;\n"),
@@ -57,6 +58,10 @@ def test_the_text_field_is_chosen_or_the_fields_are_listed(read_file, name):
     assert read_file(name, content, text_field="Review").texts == TEXTS
     with pytest.raises(LexmapError, match=r"--text-field \(it has: title, review, year\)"):
         read_file(name, content)
+
+
+def test_an_array_of_strings_is_as_many_records(read_file):
+    assert read_file("a.json", json.dumps(TEXTS)).texts == TEXTS
 
 
 def test_values_that_are_not_strings(read_file):

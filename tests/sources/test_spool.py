@@ -35,6 +35,7 @@ def test_strings_are_text(read_texts, texts):
     [
         [("Fox", "red fox"), ("Cat", "cat")],
         {"Fox": "red fox", "Cat": "cat"},
+        [("Fox", "red fox"), ("Owl", None), ("Bat", float("nan")), ("Cat", "cat")],
         [{"title": "Fox", "text": "red fox"}, {"title": "Cat", "text": "cat"}],
     ],
 )
@@ -47,6 +48,23 @@ def test_token_lists_keep_their_tokens(read_texts):
     result = read_texts(iter([["in", "New York", "!"], ("c++", "x"), [], ["red fox runs"]]))
     assert result.texts == ["in New_York !", "c++ x", "red fox runs"]
     assert result.pretokenized
+
+
+def test_tokens_may_come_from_iterators(read_texts):
+    result = read_texts(map(str.lower, line.split()) for line in ["Red Fox", "Blue Cat"])
+    assert (result.texts, result.pretokenized) == (["red fox", "blue cat"], True)
+
+
+@pytest.mark.parametrize(
+    ("item", "text"),
+    [
+        (["7", "Fox", "The red fox runs far"], "7\nFox\nThe red fox runs far"),
+        ([["red", "fox"], ["runs"]], "red fox\nruns"),
+    ],
+)
+def test_rows_and_lists_of_sentences_are_not_tokens(read_texts, item, text):
+    result = read_texts([item])
+    assert (result.texts, result.pretokenized) == ([text], False)
 
 
 def test_one_string_is_one_text(read_texts):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
@@ -184,9 +184,9 @@ def _request(
     headers = {"User-Agent": f"lexmap/{__version__} ({contact})", **(headers or {})}
     address = urlsplit(url)
     is_direct = address.hostname in ("localhost", "127.0.0.1") or proxy_bypass(address.netloc)
-    pool = _pool(None if is_direct else getproxies().get(address.scheme))
     remedy = "run the same command later to go on"
     try:
+        pool = _pool(None if is_direct else getproxies().get(address.scheme))
         with pool.request(
             method, url, headers=headers, retries=RETRIES, timeout=_TIMEOUT, preload_content=False
         ) as response:
@@ -202,7 +202,12 @@ def _request(
 
 @functools.cache
 def _pool(proxy: str | None) -> urllib3.PoolManager:
-    return urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager()
+    if not proxy:
+        return urllib3.PoolManager()
+    # Other tools take `user:password@host:port`, of which urllib3 would use only the end.
+    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login)
 
 
 def _partial(path: Path) -> Path:

@@ -2,6 +2,8 @@
 
 import re
 
+LABEL = "Project Gutenberg headers and licences"
+
 _MARKER = re.compile(
     rb"\n[ \t]*(?:"
     rb"(?P<start>\*\*\* ?START OF TH(?:E|IS) PROJECT GUTENBERG(?:[^*]{0,300}\*\*\*)?"

@@ -1,6 +1,7 @@
 """Texts from Python, written once to a temporary file that workers can read."""
 
 import hashlib
+import math
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,15 +17,16 @@ from lexmap.errors import LexmapError
 from lexmap.sources.formats import SourceFile
 from lexmap.sources.locate import Located
 
-_GROUP = 1000
+# The first items, and the first strings of each, show which form the texts have.
+_SAMPLE_ITEMS, _SAMPLE_STRINGS = 1000, 100
 _FORMS = "give strings, lists of tokens, (title, text) tuples or dicts"
 
 
 @contextmanager
 def spooled(texts: Iterable[Any]) -> Iterator[Located]:
     """Strings, token lists, (title, text) pairs or dicts. A generator is read only once."""
-    items = _items(texts)
-    first = list(islice(items, _GROUP))
+    items = (list(item) if isinstance(item, Iterator) else item for item in _items(texts))
+    first = list(islice(items, _SAMPLE_ITEMS))
     are_pairs = all(map(_is_pair, first))
     are_tokens = not are_pairs and _are_token_lists(first)
     digest = hashlib.sha256(b"tokens" if are_tokens else b"text")
@@ -52,7 +54,13 @@ def _items(texts: Any) -> Iterator[Any]:
 
 
 def _is_pair(item: Any) -> bool:
-    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], str | list)
+    is_two = isinstance(item, tuple) and len(item) == 2
+    return is_two and (isinstance(item[1], str | list) or _is_missing(item[1]))
+
+
+def _is_missing(item: Any) -> bool:
+    """A data frame has NaN for a missing text."""
+    return item is None or (isinstance(item, float) and math.isnan(item))
 
 
 def _is_list(item: Any) -> bool:
@@ -60,11 +68,13 @@ def _is_list(item: Any) -> bool:
 
 
 def _are_token_lists(items: list[Any]) -> bool:
-    """Lists of strings that mostly hold spaces are lists of sentences, yet to be split."""
-    if not all(_is_list(item) and hasattr(item, "__len__") for item in items):
+    """Strings of two words or more on average are sentences or fields, yet to be split."""
+    if not all(map(_is_list, items)):
         return False
-    spaced = [len(str(token).split(None, 1)) > 1 for item in items for token in islice(item, 100)]
-    return 2 * sum(spaced) <= len(spaced)
+    strings = [string for item in items for string in islice(item, _SAMPLE_STRINGS)]
+    if not all(isinstance(string, str) for string in strings):
+        return False
+    return sum(len(string.split()) for string in strings) < 2 * len(strings)
 
 
 def _line(item: Any, number: int, *, are_pairs: bool, are_tokens: bool) -> bytes:
@@ -85,12 +95,12 @@ def _line(item: Any, number: int, *, are_pairs: bool, are_tokens: bool) -> bytes
 
 
 def _text(item: Any, *, are_tokens: bool) -> str | None:
-    if isinstance(item, str) or item is None:
+    if isinstance(item, str):
         return item
     if isinstance(item, bytes):
         return decode(item)
-    if isinstance(item, float) and item != item:
-        return None  # A data frame's missing value.
+    if _is_missing(item):
+        return None
     if not _is_list(item):
         raise TypeError(f"it is {type(item).__name__}")
     parts = list(item)

@@ -53,8 +53,11 @@ def find_dump(wiki: str, date: str | None, mirror: str | None) -> tuple[str, lis
     days = sorted({day for day, _ in _candidates([*legacy, exports], None)} - {date}, reverse=True)
     if date and days:
         remedy = f"leave out --date, or try {', '.join(days[:4])}"
+    elif days:
+        remedy = "try again later, or another --mirror"
     else:
-        remedy = "try again later, or another --mirror" if days else "check the language code"
+        # A server that turns a client away answers as for a folder that it lacks.
+        remedy = "check the language code, or else set LEXMAP_CONTACT or try another --mirror"
     dated = f" dated {date}" if date else ""
     raise LexmapError(f"{server} has no complete dump of {wiki}{dated}; {remedy}")
 

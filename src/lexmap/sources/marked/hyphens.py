@@ -7,6 +7,8 @@ from itertools import pairwise
 _HYPHENS = "-\u2010\xad"
 _COMPOUND = re.compile(r"\w+(?:-\w+)*")
 _LETTERS = re.compile(r"\w*")
+# A shorter half, such as `in` or `ing`, is a word of its own only by chance.
+_SHORTEST_PART = 4
 
 
 def is_broken(line: str) -> bool:
@@ -20,7 +22,8 @@ class Spellings:
         for line in lines:
             # The halves of a broken word are no evidence.
             found = _COMPOUND.findall(line.lower())
-            compounds.update(found[follows_break : -1 if is_broken(line) else None])
+            start, stop = (1 if follows_break else 0), (-1 if is_broken(line) else None)
+            compounds.update(found[start:stop])
             follows_break = is_broken(line)
         parts = [compound.split("-") for compound in compounds]
         self._words = {word for words in parts for word in words}
@@ -42,7 +45,6 @@ class Spellings:
             return True
         if head + tail in self._words:
             return False
-        are_words = len(tail) > 3 and len(head) > 3 and {head, tail} <= self._words
-        return (
-            starts_anew or is_acronym or are_words or (len(head) > 3 and head in self._first_parts)
-        )
+        is_part = len(head) >= _SHORTEST_PART
+        are_words = is_part and len(tail) >= _SHORTEST_PART and {head, tail} <= self._words
+        return starts_anew or is_acronym or are_words or (is_part and head in self._first_parts)

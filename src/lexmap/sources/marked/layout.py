@@ -20,6 +20,11 @@ _BRACKETS = re.compile(r"[()\[\]+−|~·]")
 _PAGE_NUMBER = re.compile(r"[\W\d]+|[ivxl]+")
 _LONGEST_HEADING = 100
 _EDGE_ROWS = 3
+_FEWEST_RUNNING_HEADS = 3
+# Times the size of the body's type.
+_LARGER_TYPE, _HEADING_TYPE = 1.05, 1.15
+# With either of these, a paragraph is prose however much notation it has.
+_PROSE_WORDS, _PROSE_SHARE_OF_LETTERS = 6, 0.3
 
 
 def blocks_of(pages: list[list[Line]], findings: Findings) -> list[Block]:
@@ -47,16 +52,17 @@ def _without_footers(
 ) -> list[list[Line]]:
     def key(line: Line) -> tuple[str, int]:
         # Slides titled `Example 1` and `Example 2` differ, whereas `Page 1` and `Page 2` do not.
-        is_title = line.size > 1.05 * body_size
+        is_title = line.size > _LARGER_TYPE * body_size
         return line.text if is_title else footers.without_numbers(line.text), line.row
 
     def is_footer(line: Line, *, is_outermost: bool) -> bool:
-        count, is_small = counts[key(line)], line.size < body_size
+        text, row = key(line)
+        count, is_small = counts[text, row], line.size < body_size
         if footers.is_on_most(count, pages) and (is_outermost or is_small):
             return True
         # A chapter's running head is on few of a book's pages.
-        is_numbered = line.size <= body_size and "#" in (key(line)[0][0], key(line)[0][-1])
-        is_running = count >= 3 and (is_small or is_numbered)
+        is_numbered = line.size <= body_size and "#" in (text[0], text[-1])
+        is_running = count >= _FEWEST_RUNNING_HEADS and (is_small or is_numbered)
         return is_outermost and (is_running or bool(_PAGE_NUMBER.fullmatch(line.text)))
 
     edges = [_outer_rows(page, _EDGE_ROWS) for page in pages]
@@ -102,13 +108,12 @@ def _joined(lines: list[Line], spellings: Spellings) -> str:
 
 def _is_formula(text: str) -> bool:
     words = _WORD.findall(text)
-    if sum(map(len, words)) >= 0.3 * len(text) or len(words) >= 6:
+    if len(words) >= _PROSE_WORDS or sum(map(len, words)) >= _PROSE_SHARE_OF_LETTERS * len(text):
         return False
     pieces = text.split()
     is_scattered = 2 * sum(len(piece) == 1 for piece in pieces) >= len(pieces)
-    return is_scattered or bool(
-        _NOTATION.search(text) or (len(words) < 3 and _BRACKETS.search(text))
-    )
+    is_expression = len(words) <= 2 and bool(_BRACKETS.search(text))
+    return is_scattered or is_expression or bool(_NOTATION.search(text))
 
 
 def _is_heading(text: str, lines: list[Line], body_size: float) -> bool:
@@ -118,4 +123,4 @@ def _is_heading(text: str, lines: list[Line], body_size: float) -> bool:
         return False
     size = lines[0].size
     is_bold = size >= body_size and all(line.is_bold for line in lines)
-    return size >= 1.15 * body_size or (is_bold and not lines[-1].ends_sentence)
+    return size >= _HEADING_TYPE * body_size or (is_bold and not lines[-1].ends_sentence)

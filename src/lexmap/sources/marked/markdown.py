@@ -13,7 +13,7 @@ from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.marked.prose import Block
 from lexmap.sources.marked.templating import split_front_matter, without_formulas, without_tags
-from lexmap.sources.marked.webpages import MAX_BYTES, html_blocks
+from lexmap.sources.marked.webpages import MAX_BYTES, UNSEEN_TAGS, html_blocks
 
 # Pictures make most of a notebook's size.
 MAX_NOTEBOOK_BYTES = 96 << 20
@@ -33,6 +33,8 @@ _WIKI_LINK = re.compile(r"!\[\[[^\[\]\n]*\]\]|\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]*)
 _TIGHT_HEADING = re.compile(r"^(#{1,6})(?=[^\W\d])", re.MULTILINE)
 # What the standard leaves as it is, within raw HTML or before a space.
 _EMPHASIS = re.compile(r"(?<![\w*])\*{1,3}(\w[^*]*)\*{1,3}")
+_HIDING_TAG = re.compile(rf"<({'|'.join(UNSEEN_TAGS | {'plaintext', 'xmp'})})>", re.IGNORECASE)
+_END_TAG = re.compile(r"</([\w-]+)")
 _EXTENSIONS = ["table", "strikethrough", "tasklist"]
 # The HTML is only read, never shown, so raw tags are safe to pass through.
 _OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
@@ -68,5 +70,11 @@ def _blocks(text: str) -> Iterator[Block]:
     text = _WIKI_LINK.sub(r"\1", _DIRECTIVE.sub("", text))
     for piece in _PIECE.finditer(text):
         page = cmarkgfm.markdown_to_html_with_extensions(piece[0], _OPTIONS, _EXTENSIONS)
-        for block in html_blocks(page):
+        for block in html_blocks(_with_named_tags_as_text(page)):
             yield block._replace(text=_EMPHASIS.sub(r"\1", block.text))
+
+
+def _with_named_tags_as_text(page: str) -> str:
+    """In `use the <script> tag`, nothing closes the tag, which would hide all that follows."""
+    closed = {name.lower() for name in _END_TAG.findall(page)}
+    return _HIDING_TAG.sub(lambda tag: tag[0] if tag[1].lower() in closed else tag[1], page)

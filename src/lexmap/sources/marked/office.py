@@ -21,6 +21,7 @@ MAX_TAGS = 4_000_000
 # A formula, a second copy for old programs, moved text at its old place, and reading aids.
 _UNREAD = ("{*}oMath", "{*}Fallback", "{*}moveFrom", "{*}rt", "{*}tabs", "{*}tabLst")
 _CHARACTERS = {"br": LINE_BREAK, "cr": LINE_BREAK, "tab": " ", "noBreakHyphen": "-"}
+_TEXT_TAGS = [f"{{*}}{name}" for name in ("t", *_CHARACTERS)]
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
@@ -43,13 +44,15 @@ class Package:
         etree.strip_elements(root, *_UNREAD, with_tail=False)
         return root
 
-    def related(self, name: str, kind: str) -> dict[str, str]:
-        """The parts of a kind that a part refers to, by the id of the reference."""
+    def related(self, name: str, *kinds: str) -> dict[str, str]:
+        """The parts of these kinds that a part refers to, by the id of the reference."""
         folder, base = posixpath.split(name)
         listing = posixpath.join(folder, "_rels", f"{base}.rels")
+        links = self.part(listing) if listing in self._names else ()
         targets = {
             link.get("Id"): posixpath.normpath(posixpath.join("/", folder, link.get("Target", "")))
-            for link in (self.part(listing) if listing in self._names else ())
+            for kind in kinds
+            for link in links
             if link.get("Type", "").endswith(f"/{kind}")
         }
         return {key: path[1:] for key, path in targets.items() if path[1:] in self._names}
@@ -81,8 +84,8 @@ def open_package(file: SourceFile) -> Iterator[Package]:
 
 
 def paragraph_text(paragraph: Element) -> str:
-    marks = paragraph.iter("{*}t", *(f"{{*}}{name}" for name in _CHARACTERS))
-    return "".join(_CHARACTERS.get(local_name(mark)) or mark.text or "" for mark in marks)
+    marks = paragraph.iter(_TEXT_TAGS)
+    return "".join([mark.text or _CHARACTERS.get(local_name(mark), "") for mark in marks])
 
 
 def local_name(element: Element) -> str:

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+import sys
 import threading
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pypdfium2
 from pypdfium2 import raw
 
@@ -70,7 +72,9 @@ def read_pdf(file: SourceFile, findings: Findings) -> list[Block]:
 def _lines(page: Any, rotation: int) -> Iterator[Line]:
     """PDFium also breaks a line after a superscript, so its pieces are put together again."""
     codes = map(partial(raw.FPDFText_GetUnicode, page), range(raw.FPDFText_CountChars(page)))
-    characters = "".join([chr(min(code, 0x10FFFF)) for code in codes])
+    # A character for each index, which the call for a page's whole text does not promise.
+    utf32 = np.fromiter(codes, "<u4").clip(max=sys.maxunicode).tobytes()
+    characters = utf32.decode("utf-32-le", "surrogatepass")
     characters = in_reading_order(characters, lambda index: _edges(page, index, rotation)[0])
     line = None
     for found in _FRAGMENT.finditer(characters):
@@ -98,12 +102,14 @@ def _measured(page: Any, found: re.Match[str], rotation: int) -> Line:
     first, last = found.start(), found.end() - 1
     # A line may start with a bullet and end with an index, whereas its longest word is typical.
     typical = first + found[0].index(max(found[0].split(" "), key=len))
-    size = max(_size(page, typical), _size(page, first) if found[0][0].isalpha() else 0)
-    edges = [x for index in (first, last) for x in _edges(page, index, rotation)]
+    size = _size(page, typical)
+    if first != typical and found[0][0].isalpha():
+        size = max(size, _size(page, first))
+    edges = (*_edges(page, first, rotation), *_edges(page, last, rotation))
     x, y = ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetCharOrigin(page, typical, x, y)
     depth = -_upright(x.value, y.value, rotation)[1]
-    is_bold = all(_is_bold(page, index) for index in (first, typical, last))
+    is_bold = _is_bold(page, first) and _is_bold(page, typical) and _is_bold(page, last)
     return Line(_mended(found[0]), min(edges), max(edges), depth, max(round(size, 1), 1), is_bold)
 
 
@@ -116,6 +122,8 @@ def _size(page: Any, index: int) -> float:
 def _edges(page: Any, index: int, rotation: int) -> tuple[float, float]:
     box = raw.FS_RECTF()
     raw.FPDFText_GetLooseCharBox(page, index, box)
+    if not rotation:
+        return box.left, box.right
     return _upright(box.left, box.top, rotation)[0], _upright(box.right, box.bottom, rotation)[0]
 
 
@@ -137,5 +145,5 @@ def _mended(text: str) -> str:
         return text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _PRESENTATION_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    text = _TEX_ACCENT.sub(lambda f: f[2].replace("ı", "i") + _TEX_ACCENTS[f[1]], text)
+    text = _TEX_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _TEX_ACCENTS[found[1]], text)
     return unicodedata.normalize("NFC", _VECTOR_ARROWS.sub("", text))

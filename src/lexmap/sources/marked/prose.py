@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sized
 from typing import NamedTuple
 
+from lexmap.sources import gutenberg
 from lexmap.sources.document import Document, Findings, Span
 from lexmap.sources.formats import SourceFile, UnreadableError
-from lexmap.sources.gutenberg import book_ranges, book_title, may_be_book
 
 MAX_BLOCKS = 500_000
 LINE_BREAK = "\u2028"
@@ -51,10 +51,10 @@ def assemble(file: SourceFile, blocks: Iterable[Block], findings: Findings) -> D
             check_count(kept)
     document = _document(file, kept)
     data = document.text.encode()
-    if may_be_book(data) and (ranges := book_ranges(data)) is not None:
-        findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
+    if gutenberg.may_be_book(data) and (ranges := gutenberg.book_ranges(data)) is not None:
+        findings.left_out[gutenberg.LABEL] += len(ranges)
         document = _document(file, _within(kept, ranges))
-        document.title = book_title(data, ranges) or document.title
+        document.title = gutenberg.book_title(data, ranges) or document.title
     if not document.text:
         raise UnreadableError("it has no text besides code, pictures or menus; leave it out")
     return document

@@ -6,12 +6,22 @@ from typing import NamedTuple
 from lexmap.sources.document import Findings
 from lexmap.sources.formats import SourceFile
 from lexmap.sources.marked import footers
-from lexmap.sources.marked.office import Element, Package, attribute, open_package, paragraph_text
+from lexmap.sources.marked.office import (
+    Element,
+    Package,
+    attribute,
+    local_name,
+    open_package,
+    paragraph_text,
+)
 from lexmap.sources.marked.prose import Block
 
 _TITLES = ("title", "ctrTitle")
 _FOOTERS = ("ftr", "hdr", "dt", "sldNum")
 _LONGEST_FOOTER = 600
+_NEARLY_ALL_SLIDES = 0.8
+# Where headers end and footers start, as shares of a slide's height.
+_HEADER_END, _FOOTER_START = 0.1, 0.8
 
 
 class _Paragraph(NamedTuple):
@@ -42,7 +52,7 @@ def read_pptx(file: SourceFile, findings: Findings) -> list[Block]:
         if len(paragraph.text) > _LONGEST_FOOTER or not footers.is_on_most(count, slides):
             return False
         # Elsewhere on a slide, a label may belong to a diagram that is built step by step.
-        is_everywhere = count >= 0.8 * len(slides) and len(counts) > 1
+        is_everywhere = count >= _NEARLY_ALL_SLIDES * len(slides) and len(counts) > 1
         return paragraph.is_at_edge or (paragraph.placeholder is None and is_everywhere)
 
     blocks = [
@@ -57,22 +67,29 @@ def read_pptx(file: SourceFile, findings: Findings) -> list[Block]:
 
 
 def _slide_paragraphs(package: Package, name: str, height: int) -> Iterator[_Paragraph]:
-    shapes = package.part(name).iter("{*}sp", "{*}graphicFrame")
-    for shape in sorted(shapes, key=lambda shape: _placeholder(shape) not in _TITLES):
-        kind = _placeholder(shape)
-        is_at_edge = kind not in _TITLES and _is_at_edge(shape, height)
-        texts = [" ".join(_texts(shape))] if kind in _TITLES else _texts(shape)
-        yield from (_Paragraph(text, kind, is_at_edge) for text in texts if text)
-    for diagram in package.related(name, "diagramData").values():
-        yield from (_Paragraph(text, "body") for text in _texts(package.part(diagram)))
-    for notes in package.related(name, "notesSlide").values():
-        for shape in package.part(notes).iter("{*}sp"):
-            if _placeholder(shape) == "body":
+    """The title, the other shapes, the diagrams, and then the notes."""
+    body = []
+    for shape in package.part(name).iter("{*}sp", "{*}graphicFrame"):
+        if not (texts := _texts(shape)):
+            continue
+        if (kind := _placeholder(shape)) in _TITLES:
+            yield _Paragraph(" ".join(texts), kind)
+        else:
+            is_at_edge = _is_at_edge(shape, height)
+            body += [_Paragraph(text, kind, is_at_edge) for text in texts]
+    yield from body
+    for part in map(package.part, package.related(name, "diagramData", "notesSlide").values()):
+        # A page of notes also has a picture of the slide, a number and a footer.
+        is_notes = local_name(part) == "notes"
+        for shape in part.iter("{*}sp") if is_notes else [part]:
+            if not is_notes or _placeholder(shape) == "body":
                 yield from (_Paragraph(text, "body") for text in _texts(shape))
 
 
 def _texts(shape: Element) -> list[str]:
     """Its paragraphs, with a table's row as one."""
+    if next(shape.iter("{*}t"), None) is None:
+        return []  # Most shapes are only drawings.
     if rows := list(shape.iter("{*}tr")):
         texts = [" ".join(map(paragraph_text, row.iter("{*}p"))) for row in rows]
     else:
@@ -90,4 +107,5 @@ def _is_at_edge(shape: Element, height: int) -> bool:
     if corner is None or size is None:
         return False
     top = float(corner.get("y", 0))
-    return top >= 0.8 * height or top + float(size.get("cy", 0)) <= 0.1 * height
+    bottom = top + float(size.get("cy", 0))
+    return bottom <= _HEADER_END * height or top >= _FOOTER_START * height

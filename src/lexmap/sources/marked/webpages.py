@@ -1,5 +1,6 @@
 """The prose of an HTML page, without its menus, scripts, code and formulas."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.lines import Lines
 from lexmap.sources.marked.prose import LINE_BREAK, Block, check_count
 from lexmap.sources.marked.templating import split_front_matter, without_formulas, without_tags
-from lexmap.sources.plain.wraps import unwrap
+from lexmap.sources.plain.wraps import UNSPACED, unwrap
 
 MAX_BYTES = 32 << 20
 MAX_DEPTH = 10_000
@@ -30,10 +31,11 @@ _BLOCKS = _HEADINGS | _names(
     figcaption figure form header hgroup hr legend li main menu ol p pre section summary table
     tr ul"""
 )
-_UNSEEN = _names(
+UNSEEN_TAGS = _names(
     """audio button canvas datalist dialog footer iframe math mjx-container nav noframes noscript
     object rp rt script select style svg template textarea title video"""
 )
+_SECTIONS = _names("article main section")
 _UNSEEN_ROLES = _names("banner contentinfo dialog menu menubar navigation search toolbar")
 _UNSEEN_CLASS = re.compile(
     r"pagenum|pageno|headerlink|anchor-link|mw-editsection|noprint|footnote-(back)?ref"
@@ -49,6 +51,12 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none")
 _CODE_SIGNS = re.compile(r"[=(){}\[\];_<>$\\]")
 _SENTENCE_END = re.compile(r"\w[.?!,](\s|$)|[。，]")
 _WORD = re.compile(r"\w+")
+_UNSPACED_WRAP = re.compile(rf"\n(?<={UNSPACED}\n)\s*+(?={UNSPACED})")
+# A row of several links with hardly more words than links is a menu.
+_MENU_LINKS, _WORDS_PER_MENU_LINK = 3, 2
+_LONGEST_MENU_ITEM = 3
+# Code has a bracket or an operator every few words.
+_CHARACTERS_PER_CODE_SIGN = 40
 
 
 def read_html(file: SourceFile, findings: Findings) -> list[Block]:
@@ -68,7 +76,7 @@ def html_blocks(page: str) -> list[Block]:
     if any(item.is_in_main and _WORD.search(item.block.text) for item in found):
         found = [item for item in found if item.is_in_main]
     # Links above all the prose are a menu, however they are marked.
-    start = next((number for number, item in enumerate(found) if not item.is_links), 0)
+    start = next((number for number, item in enumerate(found) if not item.may_be_menu_item), 0)
     return [item.block for item in found[start if start >= 2 else 0 :]]
 
 
@@ -76,7 +84,7 @@ def html_blocks(page: str) -> list[Block]:
 class _Found:
     block: Block
     is_in_main: bool
-    is_links: bool
+    may_be_menu_item: bool
 
 
 @dataclass(slots=True)
@@ -133,16 +141,15 @@ class _Collector:
         self._flush()
 
     def _role(self, tag: str, attributes: Mapping[str, str]) -> str:
-        if tag in _UNSEEN:
+        if tag in UNSEEN_TAGS:
             return "unseen"
         is_surrounding = tag in ("header", "aside") and not self._is_in_content()
         if attributes and tag not in ("html", "body"):
-            names = f"{attributes.get('class', '')} {attributes.get('id', '')}".lower().split()
             if _is_unseen(tag, attributes):
                 return "unseen"
             if attributes.get("role") == "main" and tag in _BLOCKS:
                 return "main"
-            is_surrounding |= tag not in _HEADINGS and any(map(_SURROUNDING_CLASS.fullmatch, names))
+            is_surrounding |= _is_named_as_surrounding(tag, attributes)
         if tag in ("main", "article", "pre"):
             return tag
         if tag not in _BLOCKS:
@@ -154,16 +161,13 @@ class _Collector:
 
     def _flush(self) -> None:
         text = "".join(self._pieces)
-        is_heading = bool(self._depths["heading"])
-        is_links = not (self._has_unlinked_words or is_heading)
-        words = len(_WORD.findall(text)) if is_links else 0
-        is_menu = is_links and self._links >= 3 and words <= 2 * self._links
+        is_heading, is_in_main = bool(self._depths["heading"]), bool(self._depths["main"])
+        words = math.inf if self._has_unlinked_words or is_heading else len(_WORD.findall(text))
+        is_menu = self._links >= _MENU_LINKS and words <= _WORDS_PER_MENU_LINK * self._links
         if text.strip() and not is_menu:
-            texts = _preformatted(text) if self._depths["pre"] else [text.replace("\n", " ")]
-            self.found += [
-                _Found(Block(text, is_heading), bool(self._depths["main"]), is_links and words <= 3)
-                for text in texts
-            ]
+            for prose in _preformatted(text) if self._depths["pre"] else [_unwrapped(text)]:
+                block = Block(prose, is_heading)
+                self.found.append(_Found(block, is_in_main, words <= _LONGEST_MENU_ITEM))
             check_count(self.found)
         self._pieces.clear()
         self._links, self._has_unlinked_words = 0, False
@@ -172,17 +176,31 @@ class _Collector:
 def _is_unseen(tag: str, attributes: Mapping[str, str]) -> bool:
     classes = attributes.get("class", "").lower().split()
     return (
-        "hidden" in attributes
+        attributes.get("hidden") not in (None, "until-found")
         or attributes.get("aria-hidden") == "true"
         or attributes.get("role") in _UNSEEN_ROLES
         or bool(_HIDING_STYLE.search(attributes.get("style", "")))
         or (tag == "sup" and "reference" in classes)
-        or any(map(_UNSEEN_CLASS.fullmatch, classes))
+        or (tag not in _SECTIONS and any(map(_UNSEEN_CLASS.fullmatch, classes)))
     )
+
+
+def _is_named_as_surrounding(tag: str, attributes: Mapping[str, str]) -> bool:
+    names = attributes.get("class", "").lower().split()
+    # Generators make a section's id from its heading, which may well be `Navigation` or `Cookies`.
+    if tag not in _SECTIONS and "section" not in names:
+        names.append(attributes.get("id", "").lower())
+    return tag not in _HEADINGS and any(map(_SURROUNDING_CLASS.fullmatch, names))
+
+
+def _unwrapped(text: str) -> str:
+    """A line break in the source is a space, except within Chinese, Japanese or Thai."""
+    return _UNSPACED_WRAP.sub("", text).replace("\n", " ")
 
 
 def _preformatted(text: str) -> list[str]:
     """Its paragraphs if it is prose, and nothing if it is code."""
-    if len(_CODE_SIGNS.findall(text)) > len(text) / 40 or not _SENTENCE_END.search(text):
+    is_code = _CHARACTERS_PER_CODE_SIGN * len(_CODE_SIGNS.findall(text)) > len(text)
+    if is_code or not _SENTENCE_END.search(text):
         return []
     return re.split(r"\n\s*\n", unwrap(Lines(pa.array([text]))).texts[0].as_py())

@@ -10,6 +10,7 @@ from lexmap.sources.marked.prose import Block
 # Word stores the names of its own styles in English, whatever language it shows them in.
 _HEADING_STYLE = re.compile(r"heading \d|title", re.IGNORECASE)
 _CONTENTS_STYLE = re.compile(r"toc \d|toc heading|table of figures", re.IGNORECASE)
+_BODY_LEVEL = "9"
 
 
 def read_docx(file: SourceFile, findings: Findings) -> list[Block]:
@@ -18,23 +19,29 @@ def read_docx(file: SourceFile, findings: Findings) -> list[Block]:
         styles = _style_names(package, name)
         body = package.part(name)
         blocks = _blocks(body, styles, _pages(body))
-        for kind in ("footnotes", "endnotes"):
-            for notes in package.related(name, kind).values():
-                blocks += _blocks(package.part(notes), styles, {})
+        for notes in package.related(name, "footnotes", "endnotes").values():
+            blocks += _blocks(package.part(notes), styles, {})
     return blocks
 
 
 def _blocks(root: Element, styles: dict[str, str], pages: dict[Element, int]) -> list[Block]:
+    _clear_hidden_runs(root)
     blocks = []
     # Backwards, so that a text box is emptied before the paragraph that holds it is read.
     for paragraph in reversed(list(root.iter("{*}p"))):
         style = styles.get(attribute(paragraph.find("{*}pPr/{*}pStyle"), "val"), "")
         level = attribute(paragraph.find("{*}pPr/{*}outlineLvl"), "val")
         if not _CONTENTS_STYLE.fullmatch(style):
-            is_heading = bool(_HEADING_STYLE.fullmatch(style)) or level not in ("", "9")
+            is_heading = bool(_HEADING_STYLE.fullmatch(style)) or level not in ("", _BODY_LEVEL)
             blocks.append(Block(paragraph_text(paragraph), is_heading, pages.get(paragraph)))
         paragraph.clear()
     return blocks[::-1]
+
+
+def _clear_hidden_runs(root: Element) -> None:
+    for mark in root.findall(".//{*}r/{*}rPr/{*}vanish"):
+        if attribute(mark, "val") not in ("0", "false", "off"):
+            mark.getparent().getparent().clear()
 
 
 def _style_names(package: Package, name: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,6 +10,7 @@ from lexmap.sources.document import BATCH_BYTES, Findings
 from lexmap.sources.formats import SourceFile, UnreadableError
 from lexmap.sources.plain.fields import no_text_field, text_name, texts_of
 from lexmap.sources.plain.texts import Texts
+from lexmap.tables import split_rows
 
 MAX_ROW_CHARACTERS = 32 << 20
 _SEPARATORS = "\t;,|"
@@ -24,7 +24,7 @@ def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterato
     is_spaced = f"{separator} " in next(lines)
     column = header.index(text_name(header, field) or "")
     records, size = [], 0
-    for row in _rows(lines, separator, is_spaced=is_spaced):
+    for row in split_rows(lines, separator, is_spaced=is_spaced):
         if not any(row) or row == header:
             continue
         if (extra := len(row) - len(header)) > 0 and any(row[len(header) :]):
@@ -66,27 +66,3 @@ def _lines(file: SourceFile, findings: Findings) -> Iterator[str]:
             raise UnreadableError(f"a row is over {MAX_ROW_CHARACTERS >> 20} MB; save it as text")
         yield from lines
     yield held
-
-
-def _rows(lines: Iterator[str], separator: str, *, is_spaced: bool) -> Iterator[list[str]]:
-    """A quote that belongs to the text, as in `"Yes," she said`, never swallows other rows."""
-    again: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        while line := again.popleft() if again else next(lines, ""):
-            taken.append(line)
-            yield line
-
-    while True:
-        try:
-            for row in csv.reader(
-                feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True
-            ):
-                taken.clear()
-                yield row
-            return
-        except csv.Error:
-            again.extendleft(reversed(taken[1:]))
-            yield taken[0].rstrip("\r\n").split(separator)
-            taken.clear()

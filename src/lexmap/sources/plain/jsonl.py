@@ -23,6 +23,7 @@ from lexmap.sources.plain.texts import Texts
 MAX_JSON_BYTES = 64 << 20
 _LONG_LINE = 4 * BATCH_BYTES
 
+_ARRAY_OR_INDENTED = re.compile(rb"\s*(?:\[\s*\{|[\[{]\s*\n)")
 _FIRST_LINE = re.compile(rb"\s*.*")
 _STRING_FIELD = re.compile(rb'"([^"\\]{1,200})"\s*:\s*"')
 # Stops at the closing quote, or before an escape or a surrogate pair that a chunk's end cut.
@@ -34,9 +35,11 @@ _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNOREC
 
 
 def is_one_value(file: SourceFile) -> bool:
-    """Whether a file is an array or an indented object, and not a record on each line."""
-    start = head(file)
-    return bool(re.match(rb"\s*(?:\[\s*\{|[\[{]\s*\n)", start))
+    """Whether a file is one array or object, and not a record on each line."""
+    if _ARRAY_OR_INDENTED.match(head(file)):
+        return True
+    is_small_json = file.suffix == ".json" and 0 < file.size <= MAX_JSON_BYTES
+    return is_small_json and not any(b"\n" in text.rstrip() for text in chunks(file, by_line=True))
 
 
 def read_json(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
@@ -162,7 +165,8 @@ def _parse(text: str, first_line: int | None = None) -> Any:
         return json.loads(_ESCAPE.sub(lambda found: found[1] or " ", text), strict=False)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1:,}" if first_line else "a record"
-        raise UnreadableError(f"{place} is not JSON ({error.msg}); mend or remove it") from None
+        cause = error.msg.removesuffix(" starting at").removesuffix(" at")
+        raise UnreadableError(f"{place} is not JSON ({cause}); mend or remove it") from None
     except (RecursionError, ValueError):
         raise UnreadableError("a record is nested too deeply, or has too long a number") from None
 

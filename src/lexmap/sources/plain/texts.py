@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from lexmap.errors import LexmapError
+from lexmap.sources import gutenberg
 from lexmap.sources.chunks import CHUNK_BYTES, chunks, head, with_line_feeds
 from lexmap.sources.divide import divide
 from lexmap.sources.document import Findings, batch_of
 from lexmap.sources.formats import SourceFile
-from lexmap.sources.gutenberg import book_ranges, book_title, may_be_book
 from lexmap.sources.lines import Lines, as_strings
 from lexmap.sources.plain.headings import find_headings
 from lexmap.sources.plain.wraps import unwrap
@@ -35,13 +35,13 @@ def read_plain(
 ) -> Iterator[Texts]:
     title, continues = file.title, start > 0
     # Many books may have been joined into one file.
-    has_books = continues and may_be_book(head(file))
+    has_books = continues and gutenberg.may_be_book(head(file))
     for text in map(with_line_feeds, chunks(file, start, stop, findings=findings)):
-        has_books = has_books or may_be_book(text)
-        if has_books and (ranges := book_ranges(text)) is not None:
-            title = title if continues else book_title(text, ranges) or title
+        has_books = has_books or gutenberg.may_be_book(text)
+        if has_books and (ranges := gutenberg.book_ranges(text)) is not None:
+            title = title if continues else gutenberg.book_title(text, ranges) or title
             text = b"\n".join(text[begin:end] for begin, end in ranges)
-            findings.left_out["Project Gutenberg headers and licences"] += len(ranges)
+            findings.left_out[gutenberg.LABEL] += len(ranges)
         yield Texts(file.name, [title], [text if continues else text.lstrip()], continues=continues)
         continues = True
 

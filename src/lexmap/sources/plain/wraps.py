@@ -13,6 +13,14 @@ _NEW_ITEM = rf"^(?:{BULLET}|[|#>]|[-=_*+]{{3}})"
 _SEPARATORS = pa.array(["\n", " ", ""])
 # In bytes, of which a letter may have three.
 _SHORTEST_WRAP, _LONGEST_WRAP = 20, 220
+# Shares of a text's usual width.
+_FULL_LINE, _EVEN_WITHIN = 0.7, 0.15
+# Shares of a text's lines. An open one ends no sentence, and has another line just below it.
+_FEWEST_PUNCTUATED = 0.02
+_FEWEST_OPEN_BY_CASE, _FEWEST_OPEN_BY_MARGIN = 0.25, 0.5
+_LOWER_CASE_EXCESS = 0.4
+_FEWEST_EVEN = 0.75
+_MOST_CAPITALISED = 0.9
 
 
 def unwrap(lines: Lines) -> Lines:
@@ -28,7 +36,7 @@ def _joined(lines: Lines) -> pa.Array:
     seconds = lines.characters_at(offsets_of(lines.trimmed)[:-1] + 1)[0]
     may_start_item = (~lines.starts_lower | among(seconds, ".)")) & ~lines.is_blank
     starts_item = lines.match(_NEW_ITEM, only=may_start_item)
-    is_full = lines.lengths >= 0.7 * lines.of_text(_widths(lines))
+    is_full = lines.lengths >= _FULL_LINE * lines.of_text(_widths(lines))
     runs_on = ~lines.ends_sentence & lines.after(lines.starts_lower)
     joins = _is_followed(lines) & ~lines.after(starts_item) & (is_full | runs_on)
     # Neither a hyphen nor a script without spaces has a space after it.
@@ -53,29 +61,32 @@ def are_wrapped(lines: Lines) -> np.ndarray:
 def _look_wrapped(lines: Lines) -> np.ndarray:
     is_open = _is_followed(lines) & ~lines.ends_sentence & (lines.lengths >= _SHORTEST_WRAP)
     open_share = _share(lines, is_open, of=_is_followed(lines))
-    is_punctuated = _share(lines, lines.ends_sentence, of=~lines.is_blank) >= 0.02
-    by_case = is_punctuated & _run_on_in_lower_case(lines, is_open) & (open_share >= 0.25)
-    return by_case | (_have_margins(lines, is_open, is_punctuated) & (open_share >= 0.5))
+    is_punctuated = _share(lines, lines.ends_sentence, of=~lines.is_blank) >= _FEWEST_PUNCTUATED
+    by_case = is_punctuated & _run_on_in_lower_case(lines, is_open)
+    by_case &= open_share >= _FEWEST_OPEN_BY_CASE
+    by_margin = _have_margins(lines, is_open, is_punctuated)
+    by_margin &= open_share >= _FEWEST_OPEN_BY_MARGIN
+    return by_case | by_margin
 
 
 def _run_on_in_lower_case(lines: Lines, is_open: np.ndarray) -> np.ndarray:
     """How a record starts does not depend on how the last one ended, but a wrapped line's does."""
     is_fresh = ~lines.is_blank & ~lines.before(_is_followed(lines) & ~lines.ends_sentence)
     after_open = _share(lines, lines.after(lines.starts_lower), of=is_open)
-    return after_open - _share(lines, lines.starts_lower, of=is_fresh) >= 0.4
+    return after_open - _share(lines, lines.starts_lower, of=is_fresh) >= _LOWER_CASE_EXCESS
 
 
 def _have_margins(lines: Lines, is_open: np.ndarray, is_punctuated: np.ndarray) -> np.ndarray:
     """Without capitals, even lines tell, given some sign that they are not just similar records."""
     is_followed, widths = _is_followed(lines), _widths(lines)
-    is_even = np.abs(lines.lengths - lines.of_text(widths)) <= 0.15 * lines.of_text(widths)
+    is_even = np.abs(lines.lengths - lines.of_text(widths)) <= lines.of_text(_EVEN_WITHIN * widths)
     end_short = _share(lines, ~is_even, of=~lines.is_blank & ~is_followed) >= 0.5
     return (
-        (_share(lines, is_even, of=is_followed) >= 0.75)
+        (_share(lines, is_even, of=is_followed) >= _FEWEST_EVEN)
         & (lines.total(is_open) >= 3)
         & (widths >= _SHORTEST_WRAP)
         & (widths <= _LONGEST_WRAP)
-        & (_share(lines, lines.after(lines.starts_upper), of=is_open) < 0.9)
+        & (_share(lines, lines.after(lines.starts_upper), of=is_open) < _MOST_CAPITALISED)
         & (is_punctuated | (lines.has_paragraphs & end_short))
     )
 

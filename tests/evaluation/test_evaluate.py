@@ -9,6 +9,7 @@ from sklearn.metrics import silhouette_score
 import lexmap
 from lexmap.errors import LexmapError
 from lexmap.evaluation import rivals
+from lexmap.evaluation.questions import read_questions
 from lexmap.text.analyser import Analyser
 
 WORDS = [f"w{n}" for n in range(300)]
@@ -114,6 +115,25 @@ def test_topics_neither_hide_words_nor_rival_them(model_of, file):
     model = model_of(CAPITALS, [*CAPITALS.values(), *topics.values()], topics=topics)
     for text in ["Poland Warsaw France Paris", "poland + capital = Capital of Poland"]:
         assert lexmap.evaluate(model, analogies=file(text)).analogies[0].accuracy == 1
+
+
+def test_a_set_of_words_is_not_scored_on_topics(model_of, file):
+    words = ["israel", *(f"w{number}" for number in range(11))]
+    model = model_of(words, topics=["Israel"])
+    rated = file("".join(f"Israel,{word},{number}\n" for number, word in enumerate(words[1:])))
+    as_words = lexmap.evaluate(model, pairs=rated, only="words")
+    assert lexmap.evaluate(model, pairs=rated) == as_words
+
+    rated = file("Israel,w0,1\nIsrael,w1,2\nIsrael,w2,4\n")
+    cosines = [model.similarity("Israel", word) for word in words[1:4]]
+    expected = stats.pearsonr(cosines, [1, 2, 4]).statistic
+    assert lexmap.evaluate(model, pairs=rated).pairs[0].pearson == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("total", ["-a + b-c + d", "- a + b-c+d", "−a + b-c +d"])
+def test_signs_and_hyphens_in_a_sum(file, total):
+    (question,) = read_questions(file(f"{total} = e"))
+    assert question[1:] == (("a", "b-c", "d"), (-1, 1, 1), "e")
 
 
 def test_another_case_of_a_term_is_no_rival(model_of, file):

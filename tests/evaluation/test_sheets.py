@@ -81,6 +81,46 @@ def test_several_raters(file, text, raters):
     np.testing.assert_equal(sheet.ratings, [[7, 8], [1, np.nan], [9, 7]])
 
 
+ANNA, BEN = [8, 7, 6, 1, 9, 0, 8, 7, 2, 0, 9, 1], [7, 8, 5, 2, 9, 1, 7, 6, 3, 1, 8, 0]
+
+
+def graded(template):
+    """Twelve rows, with what people add to a sheet: a shuffled number, and sums of the ratings."""
+    rows = []
+    for n, (x, y) in enumerate(zip(ANNA, BEN, strict=True)):
+        sums = {"mean": (x + y) / 2, "sum": x + y, "gap": abs(x - y), "top": max(x, y)}
+        rows.append(template.format(a=f"a{n}", b=f"b{n}", x=x, y=y, k=n * 7 % 12 + 1, **sums))
+    return "\n".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "raters"),
+    [
+        ("Wort 1,Wort 2,Anna,Ben,Mittelwert,Summe", "{a},{b},{x},{y},{mean},{sum}", [ANNA, BEN]),
+        (
+            "word1,word2,Anna,Ben,mean,écart,plus haut",
+            "{a},{b},{x},{y},{mean},{gap},{top}",
+            [ANNA, BEN],
+        ),
+        ("name,word,partner,score", "Anna,{a},{b},{x}\nBen,{a},{b},{y}", [ANNA, BEN]),
+        ("word1,word2,rating,confidence", "{a},{b},{x},{y}", [ANNA]),
+        ("word1,word2,rating,Rang", "{a},{b},{x},{k}", [ANNA]),
+        ("word1,word2,similarity,human", "{a},{b},0.{k},{x}", [ANNA]),
+        (",word1,word2,rating", "{k},{a},{b},{x}", [ANNA]),
+        ("Runde,word1,word2,Note", "{y},{a},{b},{x}", [ANNA]),
+        ("", "{k},{a},{b},{x}", [ANNA]),
+        ("id1,topic1,id2,topic2,rating", "t{k},{a},{y},{b},{x}", [ANNA]),
+        ("group1,topic1,group2,topic2,rating", "food,{a},drink,{b},{x}", [ANNA]),
+        ("subject,concept,related concept,score", "food,{a},{b},{x}", [ANNA]),
+    ],
+)
+def test_only_people_s_ratings_count(file, header, row, raters):
+    sheet = read_sheet(file(f"{header}\n{graded(row)}"))
+    assert sheet.pairs == [(f"a{n}", f"b{n}") for n in range(12)]
+    assert sheet.ratings.T.tolist() == raters
+    assert sheet.scores.tolist() == np.mean(raters, axis=0).tolist()
+
+
 @pytest.mark.parametrize(
     ("name", "size", "first", "score"),
     [
@@ -113,6 +153,9 @@ def test_keys_can_be_numbers_or_look_like_a_header(file):
         (ROWS + "sun,moon,about 7\n", '"about 7" for sun and moon'),
         (ROWS * 4 + "sun,moon,75\n", '"75" for sun and moon'),
         ("word1,word2,rating\ntea,coffee,7,5\ncat,dog,8\n", "7.5 rather than 7,5"),
+        ("tea,coffee,7,5\ncat,dog,8\n", "7.5 rather than 7,5"),
+        (ROWS * 4 + "sun,moon,-99\n", '"-99" for sun and moon'),
+        ("Numero,word1,word2,rating\n" + graded("{k},{a},{b},"), "no rated pairs"),
         ("word1,word2,p,q\ntea,coffee,7,500\ncat,dog,8,900\n", "different scales"),
     ],
 )

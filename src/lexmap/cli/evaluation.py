@@ -62,9 +62,11 @@ def evaluate(
     if as_json:
         print_json(result.to_json())
         return
-    for number, (kind, show) in enumerate((k, s) for k, s in _SHOW.items() if getattr(result, k)):
-        print(end="\n" * bool(number))
-        show(getattr(result, kind))
+    tables = {kind: scores for kind, scores in vars(result).items() if scores}
+    for number, (kind, scores) in enumerate(tables.items()):
+        if number:
+            print()
+        _SHOW[kind](scores)
 
 
 def rate(
@@ -117,7 +119,9 @@ def _show_pairs(scores: list["PairScore"]) -> None:
 def _show_agreement(sheets: list["Agreement"]) -> None:
     rows: list[list[object]] = []
     for sheet in sheets:
-        everyone = f"{len(sheet.raters)} raters on {sheet.pairs:,} pairs"
+        # The names show a column that was mistaken for a rater.
+        names = "" if len(sheet.raters) > 2 else f": {' and '.join(sheet.raters)}"
+        everyone = f"{len(sheet.raters)} raters on {sheet.pairs:,} pairs{names}"
         rows.append([sheet.set, everyone, sheet.spearman, sheet.alpha])
         if len(sheet.raters) > 2:
             rows += [["", f"{name} with the rest", r, None] for name, r in sheet.raters.items()]

@@ -56,9 +56,9 @@ def evaluate(
     The other options are `only`, `limit` and `edges`.
     """
     refuse_unknown(options, ScoreOptions.names())
-    chosen, labelled = ScoreOptions.of(options), _labelled(things)
+    chosen, sizes, labelled = ScoreOptions.of(options), parse_sizes(clusters), _labelled(things)
     sets = locate_sets(pairs=pairs, analogies=analogies, groups=groups, prerequisites=prerequisites)
-    exams, sizes = [read_exam(*located, chosen) for located in sets], parse_sizes(clusters)
+    exams = [read_exam(*located, chosen) for located in sets]
     if not exams and not sizes:
         raise LexmapError(
             "nothing to score against; give --pairs, --analogies, --clusters, --groups "

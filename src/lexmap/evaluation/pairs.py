@@ -7,13 +7,15 @@ import numpy as np
 
 from lexmap.evaluation import statistics
 from lexmap.evaluation.exam import Coverage, Exam, coverage
-from lexmap.evaluation.sheets import Sheet, row_means
-from lexmap.evaluation.statistics import defined, rank_correlation
+from lexmap.evaluation.sheets import Sheet
+from lexmap.evaluation.statistics import defined, rank_correlation, row_means
 from lexmap.model.keys import Only
 from lexmap.model.model import Model
 from lexmap.model.nearest import unit
 
 _UNKNOWN_SHOWN = 10
+_STRAY_TOPICS = 0.1
+"""In a set with a smaller share of topics, such as WS-353, `Israel` is meant as a word."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,10 +56,10 @@ class PairExam(Exam[Model]):
         self.ends = np.array([[place[first], place[second]] for first, second in sheet.pairs])
 
     def covered(self, model: Model) -> np.ndarray:
-        return model.lookup(self.keys, self.only)[1][self.ends].all(axis=1)
+        return model.lookup(self.keys, self._only(model))[1][self.ends].all(axis=1)
 
     def answer(self, model: Model, items: np.ndarray) -> np.ndarray:
-        vectors = unit(model.lookup(self.keys, self.only)[0].astype(np.float64))
+        vectors = unit(model.lookup(self.keys, self._only(model))[0].astype(np.float64))
         first, second = self.ends[items].T
         # Rounded, so that all pairs of a key with itself tie.
         return np.vecdot(vectors[first], vectors[second]).round(12)
@@ -68,8 +70,9 @@ class PairExam(Exam[Model]):
     def report(self, model: Model, label: str, items: np.ndarray, covered: np.ndarray) -> PairScore:
         cosines, ratings = self.answer(model, items), self.sheet.scores[items]
         spearman = defined(rank_correlation(cosines, ratings))
-        is_known = model.rows(self.keys, self.only) >= 0
-        unknown = np.flatnonzero(~model.lookup(self.keys, self.only)[1])
+        only = self._only(model)
+        is_known = model.rows(self.keys, only) >= 0
+        unknown = np.flatnonzero(~model.lookup(self.keys, only)[1])
         return PairScore(
             model=label,
             set=self.name,
@@ -94,6 +97,12 @@ class PairExam(Exam[Model]):
                 for n, rater in enumerate(self.sheet.raters)
             },
         )
+
+    def _only(self, model: Model) -> Only:
+        if self.only or not model.topics or any(" " in key for key in self.keys):
+            return self.only
+        is_topic = model.rows(self.keys) >= len(model.words)
+        return "words" if is_topic.mean() < _STRAY_TOPICS else None
 
     def _interval(self, cosines: np.ndarray, items: np.ndarray) -> tuple[float, float] | None:
         batches = statistics.bootstrap(len(items))

@@ -7,8 +7,8 @@ from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.tables import read_rows
 
-_SPACED_SIGN = re.compile(r"\s+([-+−–])\s+")
-_TIGHT_SIGN = re.compile(r"\s*([-+−–])\s*")
+_SPACED_SIGN = re.compile(r"((?<!\S)[-+−–]|\b\+\b)")
+_TIGHT_SIGN = re.compile(r"([-+−–])")
 _PROPORTION = re.compile(r"([^:]+):([^:]+)::([^:]+):([^:]+)")
 _COLUMN_NAME = re.compile(r"(?:word|term|topic)?[\W_]*([a-d1-4])|answer|expected")
 _PLACES = dict(zip("abcd1234", [0, 1, 2, 3] * 2, strict=True))
@@ -61,17 +61,24 @@ def _named_columns(row: list[str]) -> list[int] | None:
 def _parse(section: str, cells: list[str]) -> Question | None:
     line = ", ".join(cells)
     if len(cells) != 4 and "=" in line:
-        total, _, answer = (side.strip() for side in line.rpartition("="))
-        parts = (_SPACED_SIGN if _SPACED_SIGN.search(total) else _TIGHT_SIGN).split(total)
-        signs = (1, *(1 if sign == "+" else -1 for sign in parts[1::2]))
-        is_whole = answer and len(signs) > 1 and all(parts)
-        return Question(section, tuple(parts[::2]), signs, answer) if is_whole else None
+        return _parse_sum(section, line)
     if len(cells) == 1:
         proportion = _PROPORTION.fullmatch(line)
         cells = [term.strip() for term in proportion.groups()] if proportion else line.split()
     if len(cells) != 4:
         return None
     return Question(section, tuple(cells[:3]), (-1, 1, 1), cells[3])
+
+
+def _parse_sum(section: str, line: str) -> Question | None:
+    total, _, answer = (side.strip() for side in line.rpartition("="))
+    # Once some sign has spaces around it, a hyphen without them belongs to its word.
+    is_spaced = any(sign in total.split() for sign in "-+−–")
+    parts = [part.strip() for part in (_SPACED_SIGN if is_spaced else _TIGHT_SIGN).split(total)]
+    parts = ["+", *parts] if parts[0] else parts[1:]
+    signs = tuple(1 if sign == "+" else -1 for sign in parts[::2])
+    is_whole = answer and len(signs) > 1 and all(parts)
+    return Question(section, tuple(parts[1::2]), signs, answer) if is_whole else None
 
 
 def _not_a_question(path: StrPath, found: str) -> LexmapError:

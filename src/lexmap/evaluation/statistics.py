@@ -74,6 +74,12 @@ def krippendorff_alpha(ratings: np.ndarray) -> float:
     return float(1 - within / overall)
 
 
+def row_means(ratings: np.ndarray) -> np.ndarray:
+    """NaN for a row with no rating."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(ratings, axis=1) / np.count_nonzero(~np.isnan(ratings), axis=1)
+
+
 def defined(value: float) -> float | None:
     """None for NaN, which JSON does not have."""
     return None if np.isnan(value) else float(value)

@@ -186,6 +186,13 @@ def test_a_damaged_folder_is_refused(cli, saved, name, spoil):
     assert "damaged" in cli("similar", saved, "water").refusal
 
 
+def test_keys_may_come_in_a_list(model):
+    expected = model.similar("king", "woman", minus="man")
+    assert model.similar(["king", "woman"], minus=("man",)) == expected
+    assert model.similar("king", minus=None) == model.similar("king")
+    assert model[["king", "man"]].tolist() == [model["king"].tolist(), model["man"].tolist()]
+
+
 def test_the_commands_match_python(cli, model, saved):
     def records(found):
         return [neighbour._asdict() for neighbour in found]

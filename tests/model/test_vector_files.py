@@ -142,6 +142,7 @@ def test_keys_of_other_tools_match_in_any_case_unless_one_is_exact(read):
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut off|damaged"),
         (pickle.dumps([1, 2]), "pickle"),
         (b"PK\x03\x04 1 2", "zip archive"),
+        (b"0.1\t0.2\t0.3\n-4e-7\t0.5\t0.6\n", "numbers but no keys"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(read, content, cause):

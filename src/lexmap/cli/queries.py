@@ -29,7 +29,9 @@ def similar(
     model: ModelPath,
     /,
     *keys: Annotated[str, Parameter(help="Words or topics. Several are summed.")],
-    minus: Annotated[Sequence[str], Parameter(help="A key to subtract.", show_default=False)] = (),
+    minus: Annotated[
+        Sequence[str], Parameter(help="A key to subtract. Can be repeated.", show_default=False)
+    ] = (),
     k: Count = 10,
     only: Only = None,
     each: Annotated[Path | None, Parameter(help="A file with a key on each line.")] = None,
@@ -53,6 +55,8 @@ def similar(
         else loaded.similar(*keys, minus=minus, k=k, only=only)
     )
     _note_readings(loaded, [*keys, *minus])
+    if len(keys) > 1 and minus:  # `--minus` takes one key, so `--minus a b` adds b.
+        progress.note(" - ".join([" + ".join(keys), *minus]))
     _print_neighbours(found, as_json)
 
 

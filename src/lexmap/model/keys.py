@@ -17,6 +17,8 @@ WORD_MARK = " (word)"
 """Ends the key of a word that is spelled exactly like a topic."""
 
 _SCANS_BEFORE_INDEX = 6
+_CLOSE_SPELLING = 0.6
+"""The share of letters that a suggestion has in common with the query."""
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 
 
@@ -40,9 +42,7 @@ class Keys:
     def find(self, query: str, only: Only = None) -> int | None:
         """The row that a query means, among all keys or those of one kind."""
         if not isinstance(query, str):
-            raise LexmapError(
-                f"a key must be a str, not {type(query).__name__}; pass each by itself"
-            )
+            raise LexmapError(f"a key must be a str, not {type(query).__name__}; give its text")
         if only != "words" and query in self._topic_rows:
             return self._topic_rows[query]
         if only != "topics" and (row := self._word(query)) is not None:
@@ -80,8 +80,8 @@ class Keys:
             return f"{query!r} was left out by {option}; build the corpus without it to keep it"
         if close := self.close(query):
             return f"{query!r} is not in the model; did you mean {_choices(close)}?"
-        if len(query.split()) > 1:
-            remedy = "to add words up, give each as a key of its own"
+        if len(query.split()) > 1 or query in ("+", "-"):
+            remedy = "to add words up, give each as a key of its own, and subtract with --minus"
         elif self._is_foreign:
             remedy = "check its spelling"
         else:
@@ -99,7 +99,9 @@ class Keys:
 
         def closest(text: str, choices: Sequence[str]) -> list[tuple[str, float, int]]:
             scorer = distance.OSA.normalized_similarity
-            return process.extract(text, choices, scorer=scorer, limit=6, score_cutoff=0.6)
+            return process.extract(
+                text, choices, scorer=scorer, limit=6, score_cutoff=_CLOSE_SPELLING
+            )
 
         (name,) = self._plain([query])
         titles = [title for title, _ in names]

@@ -1,30 +1,29 @@
-"""Keys and their vectors, whichever method made them."""
+"""What every method returns: the queries that users ask, and saving."""
 
-import dataclasses
 import numbers
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lexmap.errors import LexmapError, UnknownKeyError
 from lexmap.files import StrPath
-from lexmap.model.centre import centre_of
-from lexmap.model.keys import Keys, Only
-from lexmap.model.nearest import inverse_norms, nearest, unit
+from lexmap.model.keys import Only
+from lexmap.model.nearest import unit
 from lexmap.model.stored import write_files
-from lexmap.model.subwords import Subwords
+from lexmap.model.table import VectorTable
 from lexmap.storage.store import Draft, digest, store
-from lexmap.text.analyser import Analyser
-from lexmap.topics.topic import Topic
-
-if TYPE_CHECKING:
-    from lexmap.model.encoder import Encoder
 
 Space: TypeAlias = Literal["combined", "input", "context"]
+Terms: TypeAlias = str | Iterable[str] | None
+"""A key, or a list of them."""
+
+_COMMONEST_SHOWN = 20
+# The powers of a word's count by which word2vec and fastText draw their negatives.
+_NOISE_POWER, _SUBWORD_NOISE_POWER = 0.75, 0.5
 
 
 class Neighbour(NamedTuple):
@@ -33,95 +32,31 @@ class Neighbour(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Model:
-    """Rows are the words, commonest first, and then the topics."""
-
-    words: Sequence[str]
-    counts: np.ndarray
-    """Uses of each word, then mentions of each topic. All zero if a file does not say."""
-    spaces: Mapping[str, np.ndarray]
-    """A float32 row for each key, under those of `combined`, `input` and `context` that it has."""
-    space: str
-    """The one that queries use."""
-    topics: Sequence[Topic] = ()
-    """Those with a vector."""
-    missing_topics: Sequence[Topic] = ()
-    analyser: Analyser = field(default_factory=Analyser)
-    subwords: Subwords | None = None
-    recipe: Mapping[str, Any] = field(default_factory=dict)
-    """What `save` stores it under."""
-    details: Mapping[str, Any] = field(default_factory=dict)
-    """`options` as they were resolved, and `losses` by epoch, `themes` or `encoder` if any.
-
-    A model that was read from another tool's file has that file's `format`.
-    """
-
-    def __post_init__(self) -> None:
-        # Norms are cached, so the vectors must never change.
-        spaces = {name: np.asarray(rows, np.float32).view() for name, rows in self.spaces.items()}
-        for rows in spaces.values():
-            rows.flags.writeable = False
-        object.__setattr__(self, "spaces", spaces)
-
-    @property
-    def vectors(self) -> np.ndarray:
-        return self.spaces[self.space]
-
-    @cached_property
-    def vocabulary(self) -> list[str]:
-        """The key of each row. A word that is spelled like a topic ends in ` (word)`."""
-        return self.names(range(len(self)))
-
-    @property
-    def dim(self) -> int:
-        return int(self.vectors.shape[1])
+class Model(VectorTable):
+    """Vectors for words and topics, whichever method or tool made them."""
 
     def __repr__(self) -> str:
         return f"<Model: {len(self.words):,} words, {len(self.topics):,} topics, dim {self.dim}>"
 
-    def __len__(self) -> int:
-        return len(self.words) + len(self.topics)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.vocabulary)
-
-    def __contains__(self, key: object) -> bool:
-        """Whether the key means one of the rows. See `has_vector` for unseen words."""
-        return isinstance(key, str) and self._keys.find(key) is not None
-
-    def __getitem__(self, key: str) -> np.ndarray:
-        return self._required([key])[0]
-
-    def has_vector(self, key: str) -> bool:
-        """Whether queries take the key: it has a row, or n-grams or an encoder give it a vector."""
-        return bool(self.lookup([key])[1][0])
-
-    def using(self, vectors: str | None) -> "Model":
-        """The same model, with queries on its `combined`, `input` or `context` vectors."""
-        if vectors is None or vectors == self.space:
-            return self
-        if vectors not in self.spaces:
-            raise LexmapError(
-                f"this model has no {vectors} vectors; use --vectors {' or '.join(self.spaces)}"
-            )
-        if vectors not in self._views:
-            self._views[vectors] = dataclasses.replace(self, space=vectors)
-        return self._views[vectors]
+    def __getitem__(self, key: str | Iterable[str]) -> np.ndarray:
+        """A key's vector, or a row for each key in a list."""
+        vectors = self._required(_listed(key))
+        return vectors[0] if isinstance(key, str) else vectors
 
     def similar(
         self,
-        *keys: str,
-        minus: str | Sequence[str] = (),
+        *keys: Terms,
+        minus: Terms = None,
         k: int = 10,
         only: Only = None,
         vectors: Space | None = None,
     ) -> list[Neighbour]:
         """The keys nearest to the sum of `keys` less those in `minus`, each at length one."""
-        model = self.using(vectors)
-        given = [*keys, *([minus] if isinstance(minus, str) else minus)]
-        if not keys:
+        model, added, subtracted = self.using(vectors), _listed(*keys), _listed(minus)
+        if not added:
             raise LexmapError("give at least one key")
-        signs = np.where(np.arange(len(given)) < len(keys), 1, -1)
+        given = added + subtracted
+        signs = np.repeat([1, -1], [len(added), len(subtracted)])
         target = signs @ unit(model._required(given))
         if len(given) > 1 and np.abs(target).max() < 1e-6:
             raise LexmapError("the keys cancel each other out; leave one of them out")
@@ -135,7 +70,7 @@ class Model:
         self, keys: Iterable[str], *, k: int = 10, only: Only = None, vectors: Space | None = None
     ) -> list[list[Neighbour]]:
         """What `similar` gives for each key by itself, many times faster than a loop."""
-        model, keys = self.using(vectors), [keys] if isinstance(keys, str) else list(keys)
+        model, keys = self.using(vectors), _listed(keys)
         return model._neighbours(model._required(keys), model.rows(keys)[:, None], k, only)
 
     def analogy(
@@ -156,86 +91,25 @@ class Model:
         first, second = unit(self.using(vectors)._required([a, b]))
         return float(np.clip(first @ second, -1, 1))
 
-    def predict(self, *keys: str, k: int = 10) -> list[Neighbour]:
+    def predict(self, *keys: Terms, k: int = 10) -> list[Neighbour]:
         """The words likeliest to stand near the keys, with their probabilities."""
         if "context" not in self.spaces:
             raise LexmapError(
                 "--predict needs context vectors, which this model lacks; "
                 "train one with --method skipgram or cbow"
             )
-        if not keys:
+        if not (given := _listed(*keys)):
             raise LexmapError("give at least one key")
         size = len(self.words)
-        hidden = self.using("input")._required(keys).mean(axis=0)
+        hidden = self.using("input")._required(given).mean(axis=0)
         logits = (self.spaces["context"][:size] @ hidden).astype(np.float64)
         if self.details.get("options", {}).get("loss") != "softmax":
             # Negative sampling learns a word's odds against the noise, not its probability.
-            power = 0.5 if self.subwords else 0.75
+            power = _SUBWORD_NOISE_POWER if self.subwords else _NOISE_POWER
             logits += power * np.log(np.maximum(self.counts[:size], 1))
         odds = np.exp(logits - logits.max())
         best = np.argsort(-odds, kind="stable")[: checked_k(k)]
         return list(map(Neighbour, self.names(best.tolist()), (odds[best] / odds.sum()).tolist()))
-
-    def rows(self, keys: Iterable[str], only: Only = None) -> np.ndarray:
-        """The row that each key means, or -1. With `only="words"`, no topic hides a word."""
-        found = [self._keys.find(key, only) for key in keys]
-        return np.array([-1 if row is None else row for row in found], np.int64)
-
-    def names(self, rows: Iterable[int]) -> list[str]:
-        """The key of each row."""
-        return self._keys.names(rows)
-
-    def span(self, only: Only) -> slice:
-        """The rows of the words, of the topics, or of all keys."""
-        if only not in ("topics", "words", None):
-            raise LexmapError(f"--only must be topics or words, not {only!r}")
-        if only == "topics" and not self.topics:
-            raise LexmapError("this model has no topics; build it with --topics, or omit --only")
-        size = len(self.words)
-        return slice(size if only == "topics" else 0, size if only == "words" else len(self))
-
-    def lookup(self, keys: Sequence[str], only: Only = None) -> tuple[np.ndarray, np.ndarray]:
-        """A vector for each key, unseen ones included, and whether it has one; if not, zeros."""
-        rows = self.rows(keys, only)
-        vectors, found = self.vectors[rows], rows >= 0
-        if unseen := np.flatnonzero(~found).tolist():
-            vectors[unseen] = 0 if only == "topics" else self._compose([keys[n] for n in unseen])
-            found[unseen] = vectors[unseen].any(axis=1)
-        return vectors, found
-
-    def nearest(
-        self,
-        queries: np.ndarray,
-        k: int,
-        *,
-        among: slice | np.ndarray = slice(None),
-        exclude: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The k rows nearest to each query vector, best first, and their cosines.
-
-        `among` is a `span` or an array of rows. `exclude` has a line of rows for each query,
-        padded with -1. Where too few rows are left, the result is padded with -1 too.
-        """
-        candidates = np.arange(len(self))[among]
-        if exclude is not None:
-            places = np.full(len(self) + 1, -1)
-            places[candidates] = np.arange(len(candidates))
-            exclude = places[exclude]
-        vectors = self.vectors[among]
-        scales = self._scales[among] if 2 * len(vectors) > len(self) else None
-        rows, scores = nearest(queries, vectors, k, exclude=exclude, scales=scales)
-        return np.where(rows < 0, -1, candidates[rows]), scores
-
-    def explain(self, key: str) -> str:
-        """Why a key has no vector, with close spellings."""
-        return self._keys.explain(key, self.missing_topics)
-
-    @cached_property
-    def ngram_offset(self) -> np.ndarray:
-        """What is added to the mean of an unseen word's n-grams: combined vectors are centred."""
-        if self.space != "combined":
-            return np.zeros(self.dim, np.float32)
-        return -centre_of(self.spaces["input"][: len(self.words)], self.counts)
 
     @cached_property
     def identity(self) -> str:
@@ -246,7 +120,7 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         """What `lexmap info` shows."""
-        counts = self.counts[: len(self.words)][:20].tolist()
+        commonest = self.words[:_COMMONEST_SHOWN]
         return {
             "kind": "model",
             "words": len(self.words),
@@ -256,7 +130,7 @@ class Model:
             "vectors": self.space,
             "spaces": list(self.spaces),
             **self.details,
-            "commonest": dict(zip(self.words[:20], counts, strict=True)),
+            "commonest": dict(zip(commonest, self.counts[: len(commonest)].tolist(), strict=True)),
         }
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
@@ -274,19 +148,6 @@ class Model:
             raise UnknownKeyError(self.explain(keys[int(found.argmin())]))
         return vectors
 
-    def _compose(self, texts: Sequence[str]) -> np.ndarray:
-        """Vectors for texts that have no row, and zeros where there is nothing to go by."""
-        vectors = np.zeros((len(texts), self.dim), np.float32)
-        if "encoder" in self.details:
-            if filled := [n for n, text in enumerate(texts) if text.strip()]:
-                vectors[filled] = self._encoder.encode([texts[n] for n in filled])
-        elif self.subwords and self.space != "context":
-            words = [self._keys.spelling(text) for text in texts]
-            sums, sizes = self.subwords.sums(words)
-            known = sums.any(axis=1) & np.array([" " not in word for word in words])
-            vectors[known] = sums[known] / sizes[known, None] + self.ngram_offset
-        return vectors
-
     def _neighbours(
         self, queries: np.ndarray, exclude: np.ndarray, k: int, only: Only
     ) -> list[list[Neighbour]]:
@@ -296,26 +157,19 @@ class Model:
             for line, cosines in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
-    @cached_property
-    def _keys(self) -> Keys:
-        return Keys(self.words, self.topics, self.analyser, is_foreign="format" in self.details)
-
-    @cached_property
-    def _scales(self) -> np.ndarray:
-        return inverse_norms(self.vectors)
-
-    @cached_property
-    def _views(self) -> dict[str, "Model"]:
-        return {}
-
-    @cached_property
-    def _encoder(self) -> "Encoder":
-        from lexmap.model.encoder import Encoder
-
-        return Encoder(**self.details["encoder"])
-
 
 def checked_k(k: int) -> int:
     if not isinstance(k, numbers.Integral) or k < 1:
         raise LexmapError(f"-k must be a whole number of at least 1, not {k!r}")
     return int(k)
+
+
+def _listed(*terms: Terms) -> list[str]:
+    """What is no list is taken for a key, and refused when it is looked up."""
+    keys: list[Any] = []
+    for term in terms:
+        if isinstance(term, Iterable) and not isinstance(term, str):
+            keys += term
+        elif term is not None:
+            keys.append(term)
+    return keys

@@ -1,20 +1,18 @@
 """The files of a model's folder."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lexmap.model.subwords import Subwords
+from lexmap.model.table import VectorTable
 from lexmap.storage.folder import Folder
 from lexmap.storage.store import Draft
 from lexmap.text.analyser import Analyser
 from lexmap.topics.topic import Topic
 
-if TYPE_CHECKING:
-    from lexmap.model.model import Model
 
-
-def write_files(model: "Model", draft: Draft) -> dict[str, Any]:
+def write_files(model: VectorTable, draft: Draft) -> dict[str, Any]:
     """Write the files, and return the folder's details."""
     draft.save_json("words.json", list(model.words))
     draft.save_json("analyser.json", model.analyser.to_json())

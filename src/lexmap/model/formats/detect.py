@@ -19,6 +19,7 @@ from lexmap.model.model import Model
 _HEAD_BYTES = 1 << 20
 _LONG_READ = 100 << 20
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*(?:\n|\Z)")
+_FRACTION = re.compile(rb"-?\d+(\.\d+|(\.\d+)?[eE][-+]?\d+)")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
@@ -93,6 +94,8 @@ def _read_text(path: Path, stream: BinaryIO, head: bytes) -> Model:
         keys, vectors = text.read_rows(stream, text.Layout.of(row, dim), lines_before, task)
     if header:
         check_count(len(keys), int(header[1]))
+    elif all(map(_FRACTION.fullmatch, keys)):
+        raise LexmapError(f"{path} has numbers but no keys; begin each line with its key")
     return assemble(path, "word2vec-text" if header else "glove", keys, {"input": vectors})
 
 

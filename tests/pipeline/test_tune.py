@@ -1,11 +1,12 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lexmap
 from lexmap.errors import LexmapError
-from lexmap.pipeline.tuning import trials
+from lexmap.pipeline.tuning import contest, trials
 from lexmap.pipeline.tuning.grid import HIERARCHIES, MODELS, expand
 from lexmap.tables import read_records
 
@@ -148,7 +149,7 @@ def test_it_resumes_and_a_wider_grid_runs_only_what_is_new(tune, trained, monkey
         return attempt(run)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trials, "attempt", interrupted)
+        patch.setattr(contest, "attempt", interrupted)
         tune("window=1,2,3")
     first = tune("window=1,2,3")
     wider = tune("window=1,2,3,4", force=True)
@@ -161,6 +162,26 @@ def test_it_resumes_and_a_wider_grid_runs_only_what_is_new(tune, trained, monkey
     assert tune(last, force=True).model.details["options"]["window"] == last["window"]
 
 
+def test_a_trial_that_kills_the_process_goes_last_and_then_fails(tune, monkeypatch):
+    started, make = [], trials._make
+
+    def killed_at_window_2(run):
+        started.append(run.options["window"])
+        if run.options["window"] != 2:
+            return make(run)
+        patch.setattr(Path, "unlink", lambda *given, **keywords: None)  # A kill tidies nothing.
+        raise SystemExit
+
+    monkeypatch.setattr(trials, "_make", killed_at_window_2)
+    for _ in range(2):
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            tune("window=1,2,3")
+    result = tune("window=1,2,3")
+    assert started[:4] == [1, 2, 3, 2]
+    assert [trial.rank for trial in result.trials] == [1, 2, None]
+    assert "killed twice" in result.trials[-1].error
+
+
 def test_text_is_read_and_counted_once(tune, capfd, monkeypatch):
     from lexmap.training import glove
 
@@ -169,7 +190,7 @@ def test_text_is_read_and_counted_once(tune, capfd, monkeypatch):
     grid = {"stem": [False, True], "learning_rate": [0.05, 0.1]}
     result = tune(grid, "text.txt", method="glove", language="en")
     assert len(counted) == 2
-    assert capfd.readouterr().err.lower().count("reading") == 1
+    assert capfd.readouterr().err.count("distinct words") == 1
     assert [trial.error for trial in result.trials] == [""] * 4
     assert result.items["pairs.csv"][0] == 276
 
@@ -178,6 +199,11 @@ def test_trials_are_compared_on_the_same_items(tune, inputs):
     result = tune("max-vocab=12,24", sample=0, groups=inputs / "groups.csv", clusters="3")
     assert result.items == {"groups.csv": [12, 24], "silhouette": [12, 12]}
     assert result.best.score == pytest.approx(np.mean(list(result.best.scores.values())))
+
+
+def test_a_fixed_option_is_in_no_label(tune):
+    labels = {trial.label for trial in tune("method=cbow,lsa").trials}
+    assert labels == {"method=cbow", "method=lsa"}
 
 
 def test_what_cannot_work_is_refused(tune, trained, tmp_path):

@@ -46,7 +46,7 @@ def tune(
         that has it.
     """
     keywords: dict[str, Any] = {_keyword(name): value for name, value in shared.items()}
-    refuse_unknown(keywords, [*TrainOptions.names(), *HierarchyOptions.names(), "model"])
+    refuse_unknown(keywords, sorted({*TrainOptions.names(), *HierarchyOptions.names(), "model"}))
     keywords |= {"fixed_window": True} if fixed_window else {}
     keywords |= objectives.keywords() | scoring.changed() | reading.changed()
     result = lexmap.tune(sources, out, grid=grid, force=force, **keywords)

@@ -13,12 +13,13 @@ from lexmap.evaluation.clusters import Sizes
 from lexmap.evaluation.objectives import Sets
 from lexmap.evaluation.options import ScoreOptions
 from lexmap.files import StrPath, fingerprint
+from lexmap.pipeline.tuning.contest import Contest
 from lexmap.pipeline.tuning.corpora import Corpora
 from lexmap.pipeline.tuning.grid import Grid, expand
 from lexmap.pipeline.tuning.objective import Objective, describe_measure
 from lexmap.pipeline.tuning.plot import plot_trials
 from lexmap.pipeline.tuning.result import PLOT, TABLE, Trial, Tuning, describe_options, write_trials
-from lexmap.pipeline.tuning.trials import RECORDS, Contest, Run
+from lexmap.pipeline.tuning.trials import RECORDS, Run
 from lexmap.storage.folder import MANIFEST, read_manifest, stored_kind
 from lexmap.storage.store import Draft, digest, store
 from lexmap.workers import address_of
@@ -56,6 +57,7 @@ def tune(
     objective = Objective(sets, clusters, ScoreOptions.of(options))
     fixed = {name: value for name, value in options.items() if name not in ScoreOptions.names()}
     trials = expand(grid, fixed, objective.stage)
+    varied = _varied(trials, fixed)
     corpora = Corpora(
         corpus, texts, trials, {"workers": workers, "scheduler": address_of(scheduler)}
     )
@@ -65,12 +67,12 @@ def tune(
     }
 
     def make(draft: Draft) -> dict[str, Any]:
-        runs, unrunnable = _plan_runs(trials, corpora, objective, draft.scratch)
+        runs, unrunnable = _plan_runs(trials, varied, corpora, objective, draft.scratch)
         contest = Contest(runs, scheduler)
         if out is not None and stored_kind(out):
             contest.adopt(Path(out), read_manifest(Path(out)).details.get("winner", ""))
         winner = contest.run()
-        details = _report(contest, runs, _varied(trials), unrunnable, draft.path)
+        details = _report(contest, runs, varied, unrunnable, draft.path)
         winner.kept.rename(draft.path / winner.kind)
         (draft.scratch / RECORDS).rename(draft.path / RECORDS)
         return {**details, "winner": winner.key}
@@ -85,10 +87,14 @@ def _files_of(trial: dict[str, Any]) -> list[Any]:
     return fingerprint(file for file in files if file.is_file())
 
 
-def _varied(trials: list[dict[str, Any]]) -> list[str]:
-    """The options that tell some trials of one method, or the methods, apart."""
-    names = dict.fromkeys(name for trial in trials for name in trial)
-    return [name for name in names if len({repr(trial.get(name)) for trial in trials}) > 1]
+def _varied(trials: list[dict[str, Any]], fixed: dict[str, Any]) -> list[str]:
+    """The options that tell trials apart. A fixed one does not, even if some method lacks it."""
+    varied = []
+    for name in dict.fromkeys(name for trial in trials for name in trial):
+        values = {repr(trial.get(name)) for trial in trials if name in trial or name not in fixed}
+        if len(values) > 1:
+            varied.append(name)
+    return varied
 
 
 def _among(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
@@ -101,10 +107,14 @@ def _among(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
 
 
 def _plan_runs(
-    trials: list[dict[str, Any]], corpora: Corpora, objective: Objective, scratch: Path
+    trials: list[dict[str, Any]],
+    varied: list[str],
+    corpora: Corpora,
+    objective: Objective,
+    scratch: Path,
 ) -> tuple[list[Run], list[Trial]]:
     """The trials that have a corpus, and the reports of those that have none."""
-    varied, ready, unrunnable = _varied(trials), [], []
+    ready, unrunnable = [], []
     for corpus, trial in zip(corpora.build(scratch), trials, strict=True):
         if isinstance(corpus, Corpus):
             ready.append((corpus, trial))

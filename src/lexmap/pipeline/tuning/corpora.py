@@ -11,7 +11,7 @@ from lexmap.corpus.options import CorpusOptions
 from lexmap.errors import LexmapError, StoppedError
 from lexmap.model.model import Model
 from lexmap.storage.store import digest
-from lexmap.training.train import plan_corpus
+from lexmap.training.reading import plan_corpus
 
 
 class Corpora:
@@ -30,8 +30,7 @@ class Corpora:
         if texts is not None and len(readings) > 1:
             texts = list(texts)  # An iterator can be read only once.
         self._plans = {
-            key: plan_corpus(source, texts, CorpusOptions.of(reading | running), None)
-            for key, reading in readings.items()
+            key: plan_corpus(source, texts, reading | running) for key, reading in readings.items()
         }
 
     @property

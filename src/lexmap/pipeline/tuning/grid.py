@@ -104,6 +104,8 @@ def _typed(name: str, value: Any, stage: Stage) -> Any:
     """Text as the option's type. What does not fit is left for the option to refuse."""
     if not isinstance(value, str):
         return value
+    if name == "method":
+        return value.lower()
     hints = get_type_hints(CorpusOptions) | get_type_hints(stage.options)
     kinds = get_args(hint := hints.get(name, Path | None)) or (hint,)
     unset = ("default",) if name == "topics" else ("default", "auto", "none")
@@ -116,7 +118,7 @@ def _typed(name: str, value: Any, stage: Stage) -> Any:
             return kind(value)
         except ValueError:
             break
-    return value.lower() if name == "method" else value
+    return value
 
 
 def _choose_methods(axes: Axes, stage: Stage) -> list[str]:

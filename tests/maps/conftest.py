@@ -13,11 +13,14 @@ from lexmap.topics.topic import Topic
 GROUPS = ("Algebra", "Biology", "Cooking")
 SPECIAL_TOPICS = [
     Topic(
-        "Long short-term memory", ("LSTM",), lead="A public opening.", url="https://example.org/L"
+        "Long short-term memory",
+        ("LSTM",),
+        lead="A public opening.",
+        url="https://en.wikipedia.org/wiki/L",
     ),
-    Topic("Café", lead="A private opening."),
-    Topic("שָׁלוֹם"),
-    Topic("機械学習"),
+    Topic("Café", ("Łódź Straße", "Baker's dozen", "οδός"), lead="A private opening."),
+    Topic("שָׁלוֹם", lead="A private opening.", url="https://intranet.example/wikipedia.org/secret"),
+    Topic("機械学習", lead="A private opening.", url="https://en.wikipedia.org.example/secret"),
     Topic("C++ & $x^$"),
     Topic(
         "</script><img src=x onerror=alert(1)>",
@@ -75,7 +78,10 @@ def hierarchy(model, tmp_path_factory):
     return dataclasses.replace(
         learned,
         links=sort_links(np.concatenate([learned.links, guesses])),
-        introductions={"Café": Introduction("Private deck", "7", "course/deck.pdf")},
+        introductions={
+            "Café": Introduction("Private deck", "7", "course/deck.pdf"),
+            "Topic 1": Introduction("course/untitled.jsonl", None, "course/untitled.jsonl"),
+        },
         details={**learned.details, "unit": "document"},
     )
 

@@ -59,6 +59,12 @@ def test_a_listed_key_is_not_taken_for_a_header(model_of, tmp_path, above):
     assert shown(lexmap.draw_map(model, keys=tmp_path / "keys.txt")) == ["lock", "key", "word"]
 
 
+def test_python_takes_a_list_of_keys(model):
+    assert shown(lexmap.draw_map(model, keys=("word3", "café"))) == ["word3", "Café"]
+    with pytest.raises(lexmap.LexmapError, match="the list is empty"):
+        lexmap.draw_map(model, keys=[])
+
+
 def test_a_file_of_keys_can_give_groups(model, tmp_path):
     (tmp_path / "keys.csv").write_text("key,group\nword1,Mine\nword2,Mine\nword3,\n")
     data = data_of(lexmap.draw_map(model, keys=tmp_path / "keys.csv").content)
@@ -71,11 +77,12 @@ def test_private_text_is_published_only_on_request(model, hierarchy, tmp_path, c
     command = ["map", tmp_path / "secret-model", "--hierarchy", tmp_path / "secret-hierarchy"]
     page = cli(*command, "-o", "-").out
     assert "A public opening." in page
-    assert not re.search("private opening|Private deck|deck.pdf|secret-|javascript:", page)
+    assert not re.search("private opening|Private deck|course/|secret|javascript:", page)
     page = cli(*command, "-o", "-", "--excerpts").out
     assert "A private opening." in page
     assert "Private deck, page 7" in page
-    assert not re.search("deck.pdf|secret-", page)
+    assert "https://intranet.example/" in page
+    assert not re.search("course/|secret-|javascript:", page)
 
 
 def test_a_build_publishes_no_path_and_no_sentence_of_its_documents(tmp_path, cli):
@@ -101,6 +108,17 @@ def test_the_disk_keeps_depths_in_proportion(hierarchy):
     np.testing.assert_allclose(drawn, depths * min(1, 4 / depths.max()), rtol=1e-4)
     for ring in data["disk"]["rings"]:
         assert ((depths < ring["depth"]) == (np.tanh(drawn / 2) < ring["radius"])).all()
+
+
+def test_the_disk_joins_a_topic_to_its_parent_and_not_to_an_ancestor(tmp_path):
+    (tmp_path / "edges.tsv").write_text(
+        "topic\tprerequisite\ndog\tbeast\ndog\tthing\nbeast\tthing\n"
+    )
+    hierarchy = lexmap.learn_hierarchy(tmp_path / "edges.tsv", dim=2, epochs=5, threads=1)
+    for limit, expected in [(3, {("dog", "beast"), ("beast", "thing")}), (1, set())]:
+        data = data_of(lexmap.draw_map(hierarchy, limit=limit).content)
+        ends = np.frombuffer(base64.b64decode(data["disk"]["edges"]["base64"]), "<i4")
+        assert set(map(tuple, np.take(data["keys"], ends).reshape(-1, 2))) == expected
 
 
 @pytest.mark.parametrize("name", ["map.html", "map.png", "map.svg"])

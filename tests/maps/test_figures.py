@@ -39,7 +39,7 @@ def test_a_png_shows_each_group_in_its_colour(model):
 def test_the_disk_and_its_epochs(hierarchy, tmp_path):
     basic = hierarchy.topics[hierarchy.depths.argmin()]
     assert basic in texts_in(lexmap.draw_map(hierarchy, tmp_path / "disk.svg"))
-    for options, epochs in [({"figure": "epochs"}, ["5", "30"]), ({"epochs": "30"}, ["30"])]:
+    for options, epochs in [({"figure": "epochs"}, ["5", "30"]), ({"epochs": [30]}, ["30"])]:
         texts = texts_in(lexmap.draw_map(hierarchy, tmp_path / "disk.svg", limit=9, **options))
         assert [text.split()[1] for text in texts if text.startswith("Epoch")] == epochs
     with pytest.raises(lexmap.LexmapError, match="no snapshot of epoch 7; choose from 5,30"):

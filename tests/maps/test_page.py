@@ -82,6 +82,10 @@ def steps(page):
     )
 
 
+def pixels(page):
+    return matplotlib.image.imread(io.BytesIO(page.screenshot()))[..., :3]
+
+
 def drag(page, start, end):
     page.mouse.move(*start)
     page.mouse.down()
@@ -100,9 +104,17 @@ def test_search_selects_by_name_or_alias_and_neighbours_match_similar(visit, top
         merged = sorted(listed["topics"] + listed["words"], key=lambda one: -one[1])
         assert dict(merged[:10]) == dict(rounded(model.similar(key)))
     assert page.inner_text("#lead") == "A public opening."
-    assert page.get_attribute("#details a", "href") == "https://example.org/L"
+    assert page.get_attribute("#details a", "href") == "https://en.wikipedia.org/wiki/L"
     page.fill("#search", "no such thing")
     expect(page.get_by_text("Nothing on this map")).to_be_visible()
+
+
+def test_search_overlooks_how_a_name_is_typed(visit, topic_map):
+    page = visit(topic_map)
+    for typed in ("lodz strasse", "Baker\u2019s", "ΟΔΟΣ", "cafes", "short  term", "short–term"):
+        page.fill("#search", typed)
+        found = page.locator("[role=option] .name").all_text_contents()
+        assert found == [LSTM if "term" in typed else "Café"]
 
 
 def test_a_capped_word_map_lists_neighbours_that_it_does_not_show(visit, model_of, tmp_path):
@@ -225,9 +237,10 @@ def test_a_path_goes_through_topics_that_the_limit_hides(visit, model, hierarchy
 
 def test_a_topic_that_only_the_disk_has_is_shown_there(visit, model_of, hierarchy, tmp_path):
     page = visit(lexmap.draw_map(model_of(9), tmp_path / "map.html", hierarchy=hierarchy).path)
-    for key in ("Café", "word3"):
+    for key, summary in {"Café": "60 of 60 topics", "word3": "9 of 9 words"}.items():
         search(page, key)
         assert key in labels(page)
+        assert page.inner_text("#summary") == summary
 
 
 def test_dragging_the_disk_keeps_the_grabbed_topic_under_the_pointer(visit, topic_map):
@@ -257,7 +270,9 @@ def test_the_keyboard_is_enough(visit, topic_map):
     for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text("#details h2") == "Topic 10"
-    for key in ("Escape", "Tab", "+", "ArrowLeft"):
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Clear the selection")).to_be_focused()
+    for key in ("Escape", "+", "ArrowLeft"):
         page.keyboard.press(key)
     assert page.is_hidden("#details")
     assert labels(page) != home
@@ -280,20 +295,40 @@ def test_a_dark_phone(visit, topic_map):
     expect(page.locator("#details h2")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#stage").bounding_box()["height"] > 300
-    dark = matplotlib.image.imread(io.BytesIO(page.screenshot()))
+    assert pixels(page).mean() < 0.3
     page.click("#theme")
-    assert (
-        dark[..., :3].mean()
-        < 0.3
-        < 0.8
-        < matplotlib.image.imread(io.BytesIO(page.screenshot()))[..., :3].mean()
-    )
+    assert pixels(page).mean() > 0.8
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 320)])
+def test_a_small_phone_has_room_for_the_map_and_the_look_up(visit, topic_map, width, height):
+    size = {"width": width, "height": height}
+    page = visit(topic_map, viewport=size, has_touch=True, is_mobile=True)
+    stage, buttons = (page.locator(part).bounding_box() for part in ("#stage", "#views"))
+    assert min(stage["width"], stage["height"]) > 230
+    assert buttons["y"] + buttons["height"] <= stage["y"] + 2
+    page.tap("[data-panel=lookup]")
+    page.tap("[data-question=analogy]")
+    page.fill("#terms input >> nth=2", "lstm")
+    expect(page.get_by_role("option")).to_be_in_viewport(ratio=0.9)
+
+
+def test_pinching_zooms_and_selects_nothing(visit, topic_map):
+    page = visit(topic_map, has_touch=True)
+    far = labels(page)
+    tools = page.context.new_cdp_session(page)
+    for kind, spread in [("touchStart", 20), ("touchMove", 40), ("touchMove", 80), ("touchEnd", 0)]:
+        fingers = [{"x": 700 + side * spread, "y": 350} for side in (-1, 1) if spread]
+        tools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    assert 0 < len(labels(page)) < len(far) / 2
+    assert page.is_hidden("#details")
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_the_smallest_maps_work(visit, model_of, tmp_path, count):
     page = visit(lexmap.draw_map(model_of(count), tmp_path / "map.html").path)
     assert len(labels(page)) == count
+    assert page.is_visible("#invitation")
     search(page, "word0")
     assert "word0" in labels(page)
     assert len(scored(page, "#nearest-words")) == count - 1
@@ -330,6 +365,6 @@ def test_colours_stay_apart_for_colour_blind_readers(browser):
     tools = page.context.new_cdp_session(page)
     for sight in ("protanopia", "deuteranopia", "tritanopia"):
         tools.send("Emulation.setEmulatedVisionDeficiency", {"type": sight})
-        seen = matplotlib.image.imread(io.BytesIO(page.screenshot()))[5, 5::10, :3]
+        seen = pixels(page)[5, 5::10]
         for palette in np.split(seen, 2):
             assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(palette, 2)) > 0.15

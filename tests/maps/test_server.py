@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import socket
@@ -73,6 +74,9 @@ def test_search_finds_names_and_aliases(client):
     assert ask(client, "search", q="lst") == [{"key": "Long short-term memory", "matched": "LSTM"}]
     for query, keys in {
         "CAFE": ["Café"],
+        "lodz strasse": ["Café"],
+        "ΟΔΟΣ": ["Café"],
+        "short–term": ["Long short-term memory"],
         "שלום": ["שָׁלוֹם"],
         "word59": ["word59", "word590", "word591"],
         "51": ["Topic 51", "word51", "word151"],
@@ -96,6 +100,7 @@ def test_search_finds_names_and_aliases(client):
         ("similar?key=word1&minus=word1", 400, "cancel"),
         ("similar?" + "key=word1&" * 21, 422, "at most 20"),
         ("search?q=" + "a" * 301, 422, "q: .* at most 300"),
+        ("path?topic=Topic+1&knows=Topic+2", 422, "knows: .* choose from topic, known"),
         ("path?topic=word1", 404, "word1.* topic"),
         ("path?topic=Caf%C3%A9&known=zzz", 404, "zzz"),
     ],
@@ -112,6 +117,23 @@ def test_it_serves_the_same_page_and_no_other_file(client, folders):
     assert client.get("/").content == page.content
     for path in ("/lexmap.json", "/model/words.json", "/%2e%2e/model/lexmap.json"):
         assert client.get(path).status_code == 404
+
+
+def test_a_build_keeps_its_own_page_while_that_is_current(themed_files, tmp_path, monkeypatch):
+    def served(**options):
+        lexmap.serve(tmp_path, port=0, **options)
+        return pages.pop()
+
+    pages = []
+    monkeypatch.setattr("lexmap.maps.app.make_app", lambda _, page, is_local: pages.append(page))
+    monkeypatch.setattr("lexmap.maps.server._run", lambda server, listener: None)
+    page = lexmap.build(themed_files[0], tmp_path, topics="none", dim=8, epochs=1, title="Mine").map
+    assert served() == page.read_bytes()
+    assert b"Mine" not in served(limit=5)
+    os.utime(page, (0, 0))
+    assert b"Mine" not in served()
+    page.write_text("<p>Mine, and not a map</p>")
+    assert b"Mine" not in served()
 
 
 def test_a_local_server_answers_only_to_local_names(client):

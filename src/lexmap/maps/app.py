@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 
-import lexmap
+from lexmap import __version__
 from lexmap.errors import LexmapError, UnknownKeyError
 from lexmap.maps.api import make_routes
 from lexmap.maps.api_docs import render_docs
@@ -17,13 +17,13 @@ def make_app(subject: Subject, page: bytes, *, is_local: bool) -> FastAPI:
     """Everything is served from memory, so no request can name a file."""
     app = FastAPI(
         title="lexmap",
-        version=lexmap.__version__,
+        version=__version__,
         docs_url=None,
         redoc_url=None,
         dependencies=[Depends(_refuse_other_hosts)] if is_local else [],
         exception_handlers={LexmapError: _refusal, RequestValidationError: _invalid},
     )
-    app.include_router(make_routes(subject))
+    app.include_router(make_routes(subject), dependencies=[Depends(_refuse_other_parameters)])
 
     @app.get("/", include_in_schema=False)
     @app.get("/map.html", include_in_schema=False)
@@ -46,6 +46,15 @@ async def _refuse_other_hosts(request: Request) -> None:
         if host != "localhost":
             cause = "this server answers only to localhost; start it with --host to change that"
             raise HTTPException(403, cause) from None
+
+
+async def _refuse_other_parameters(request: Request) -> None:
+    """Or a misspelled `known` or `minus` would give a wrong answer without a word."""
+    operation = request.app.openapi()["paths"][request.scope["path"]]["get"]
+    names = [parameter["name"] for parameter in operation["parameters"]]
+    for name in request.query_params:
+        if name not in names:
+            raise HTTPException(422, f"{name}: No such parameter; choose from {', '.join(names)}")
 
 
 async def _refusal(request: Request, error: LexmapError) -> JSONResponse:

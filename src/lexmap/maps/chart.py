@@ -15,6 +15,7 @@ from lexmap.model.nearest import unit
 from lexmap.topics.topic import Topic
 
 DISK_TITLE = "Learning order"
+_TITLES = {"words": "Word map", "topics": "Topic map", "keys": "Map"}
 
 
 @dataclass(frozen=True)
@@ -60,15 +61,14 @@ def make_chart(subject: Subject, options: MapOptions, axes: tuple[int, ...] = (2
     given = {key: topic.group for key, topic in topics.items()}
     given |= {key: group for key, group in selection.groups.items() if group}
     names = [given.get(key, "") for key in keys]
-    # Without a model, the disk is all that there is to go by.
-    features, places = (
-        (disk.directions, disk.points) if disk and not layouts else (vectors, layouts[0])
-    )
-    grouping = (
-        given_groups(names, places)
-        if any(names)
-        else clusters(keys, features, places, options.seed)
-    )
-    usual_title = {"words": "Word map", "topics": "Topic map"}.get(selection.noun, "Map")
-    title = options.title or (DISK_TITLE if model is None else usual_title)
+    if model is None:
+        assert disk is not None
+        features, places, title = disk.directions, disk.points, DISK_TITLE
+    else:
+        features, places, title = vectors, layouts[0], _TITLES[selection.noun]
+    if any(names):
+        grouping = given_groups(names, places)
+    else:
+        grouping = clusters(keys, features, places, options.seed)
+    title = options.title or title
     return Chart(title, selection, keys, topics, vectors, neighbours, layouts, disk, grouping)

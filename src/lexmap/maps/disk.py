@@ -30,6 +30,8 @@ class Disk:
     scale: float
     """What depths were multiplied by, so that a deep taxonomy fits."""
     deepest: float
+    summary: str
+    """Such as `100 of 101 topics`."""
 
     @property
     def rings(self) -> dict[int, float]:
@@ -51,6 +53,7 @@ def disk_of(hierarchy: Hierarchy, rows: np.ndarray, keys: Sequence[str]) -> Disk
         _main_edges(hierarchy, rows),
         scale,
         deepest,
+        f"{len(rows):,} of {len(hierarchy):,} topics",
     )
 
 
@@ -68,11 +71,13 @@ def geodesics(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 def _main_edges(hierarchy: Hierarchy, rows: np.ndarray) -> np.ndarray:
-    """The surest link of each topic. Of equally sure ones, the last to be studied is its parent."""
+    """The surest link that each topic's path follows. Of equals, it is the last to be studied."""
     places = np.full(len(hierarchy), -1)
     places[rows] = np.arange(len(rows))
-    links = hierarchy.links
-    pairs = np.stack([places[links["topic"]], places[links["prerequisite"]]], axis=1)
-    order = np.lexsort((-hierarchy.order[links["prerequisite"]], -links["confidence"]))
-    pairs = pairs[order][(pairs[order].min(axis=1) >= 0) & (links["confidence"][order] > 0)]
-    return np.asarray(pairs[np.unique(pairs[:, 0], return_index=True)[1]])
+    edges = []
+    for place, row in enumerate(rows.tolist()):
+        links = hierarchy.chosen(row)
+        if len(links := links[places[links["prerequisite"]] >= 0]):
+            surest = links["prerequisite"][links["confidence"] == links["confidence"].max()]
+            edges.append((place, places[surest[hierarchy.order[surest].argmax()]]))
+    return np.array(edges, np.int64).reshape(-1, 2)

@@ -10,9 +10,7 @@ from lexmap.maps.chart import make_chart
 from lexmap.maps.options import MapOptions
 from lexmap.maps.payload import page_data
 from lexmap.maps.subject import Subject
-
-GENERATOR = "lexmap"
-"""Near the start of every page and figure, so that ours can be told from the user's files."""
+from lexmap.maps.written import GENERATOR
 
 _STYLES = ("frame.css", "controls.css", "stage.css", "panel.css", "path.css", "lookup.css")
 _IMPORT = re.compile(r'^import [^;]* from "\./(.*)";\n', re.MULTILINE)

@@ -9,15 +9,16 @@ from typing import Any
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath, writing
 from lexmap.hierarchy.hierarchy import Hierarchy
-from lexmap.maps.document import GENERATOR, render_page
+from lexmap.maps.document import render_page
 from lexmap.maps.options import DrawOptions
 from lexmap.maps.subject import open_subject
+from lexmap.maps.written import is_ours
 from lexmap.model.model import Model
 from lexmap.options import refuse_unknown
+from lexmap.storage.output import staged
 
 _FORMATS = {".html": "html", ".htm": "html", ".png": "png", ".svg": "svg"}
 _IMAGE_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
-_HEAD_BYTES = 2048
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def draw_map(
 
         content = render_figure(subject, chosen, kind)
     if target is not None:
-        with writing(target) as stream:
+        with staged(target, force=True) as draft, writing(draft) as stream:
             stream.write(content)
     return Drawing(target, kind, content)
 
@@ -82,12 +83,7 @@ def _format(target: Path | None, *, is_figure: bool) -> str:
 
 
 def _refuse_foreign(target: Path) -> None:
-    if not target.is_file():
-        return
-    with target.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
-    marks = (f'"generator" content="{GENERATOR}"', f"Software\0{GENERATOR}", f">{GENERATOR}</dc:")
-    if head and not any(mark.encode() in head for mark in marks):
+    if target.is_file() and target.stat().st_size and not is_ours(target):
         raise LexmapError(
             f"{target} exists and is not a lexmap map; add --force to replace it, "
             "or choose another -o"

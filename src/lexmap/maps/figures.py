@@ -5,6 +5,7 @@ import io
 import math
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -18,7 +19,6 @@ from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.stored import Snapshot
 from lexmap.maps.chart import DISK_TITLE, Chart, make_chart
 from lexmap.maps.disk import Disk, rescaled
-from lexmap.maps.document import GENERATOR
 from lexmap.maps.fonts import families_for
 from lexmap.maps.groups import Group
 from lexmap.maps.lettering import INK, printable
@@ -26,6 +26,7 @@ from lexmap.maps.options import DrawOptions
 from lexmap.maps.palette import LIGHT
 from lexmap.maps.plots import FAINT, MARKERS, MOST_CANDIDATES, draw_disk, draw_scatter
 from lexmap.maps.subject import Subject
+from lexmap.maps.written import GENERATOR
 
 _MOST_IN_LEGEND = 32
 _PANELS_IN_A_ROW = 3
@@ -84,15 +85,16 @@ def _map(subject: Subject, options: DrawOptions, kind: str) -> Figure:
     else:
         figure = Figure((9.6, 8.6))
         draw_disk(figure.add_axes((0, 0, 1, 1)), chart, disk)
-    summary = f"{len(ids):,} of {len(hierarchy or ()):,} topics; basic ones lie in the middle"
+    summary = f"{disk.summary}; basic ones lie in the middle"
     return _captioned(figure, options.title or DISK_TITLE, summary, listed)
 
 
-def _snapshots(hierarchy: Hierarchy, epochs: str | None) -> list[Snapshot]:
+def _snapshots(hierarchy: Hierarchy, epochs: str | Sequence[int] | None) -> list[Snapshot]:
     kept = {str(snapshot.epoch): snapshot for snapshot in hierarchy.snapshots}
     if not kept:
         raise LexmapError("this hierarchy has no snapshots; learn it with --snapshots 15,50,100")
-    wanted = re.findall(r"[^\s,;]+", epochs or "") or list(kept)
+    listed = re.findall(r"[^\s,;]+", epochs) if isinstance(epochs, str) else epochs
+    wanted = list(map(str, listed or kept))
     for epoch in wanted:
         if epoch not in kept:
             raise LexmapError(

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexmap.maps.palette import UNGROUPED, Mark, marks_for
+from lexmap.maps.palette import LIGHT, UNGROUPED, Mark, marks_for
 from lexmap.model.nearest import unit
 
-_MOST_CLUSTERS = 13
+# A smaller map has a colour for each cluster; a larger one needs shapes too.
+_MOST_CLUSTERS, _SMALL_MAP = 13, 600
+# How much places count beside vectors, so that a colour keeps to one region of the map.
+_PLACE_WEIGHT = 0.5
+_LONGEST_NAME = 36
+# Past this cosine, two members are near twins, such as a word and its plural.
+_TWINS = 0.6
 _ROUNDS = 25
 _SAMPLE = 10_000
 
@@ -41,19 +47,17 @@ def given_groups(names: Sequence[str], plane: np.ndarray) -> Grouping:
 
 
 def clusters(keys: Sequence[str], vectors: np.ndarray, plane: np.ndarray, seed: int) -> Grouping:
-    """Clusters of the first keys, which have these vectors and places. Any others get none.
-
-    Places count beside vectors, so that a colour keeps to one region of the map.
-    """
-    count = int(np.clip(np.sqrt(len(vectors)) / 1.8, 1, _MOST_CLUSTERS if len(keys) > 600 else 8))
-    features = np.hstack([_standardised(vectors), 0.5 * _standardised(plane)])
+    """Clusters of the first keys, which have these vectors and places. Any others get none."""
+    most = _MOST_CLUSTERS if len(keys) > _SMALL_MAP else len(LIGHT)
+    count = int(np.clip(np.sqrt(len(vectors)) / 1.8, 1, most))
+    features = np.hstack([_standardised(vectors), _PLACE_WEIGHT * _standardised(plane)])
     labels = np.full(len(keys), -1)
     labels[: len(vectors)] = _k_means(features, count, np.random.default_rng(seed))
     named = {}
     for label in set(labels.tolist()) - {-1}:
         members = np.flatnonzero(labels == label)
         names = [keys[member] for member in members[_central(vectors[members])]]
-        name = ", ".join(names if len("".join(names)) <= 36 else names[:2])
+        name = ", ".join(names if len("".join(names)) <= _LONGEST_NAME else names[:2])
         named[label] = name, [f"{names[0]},", names[1]] if len(names) > 1 else names
     return _grouping("Clusters", labels, named, plane)
 
@@ -82,8 +86,8 @@ def _central(vectors: np.ndarray) -> np.ndarray:
     chosen = []
     for _ in range(min(3, len(common))):
         chosen.append(closeness.argmax())
-        # A near twin, such as a plural, would say nothing new.
-        closeness -= np.maximum(common @ common[chosen[-1]] - 0.6, 0)
+        # A near twin would say nothing new.
+        closeness -= np.maximum(common @ common[chosen[-1]] - _TWINS, 0)
         closeness[chosen[-1]] = -np.inf
     return np.array(chosen)
 

@@ -1,6 +1,7 @@
 """The data in a page, which `page/data.js` reads. Whatever is put here gets published."""
 
 import base64
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GUESSES_IN_A_ROW
 from lexmap.maps.chart import Chart
 from lexmap.maps.disk import Disk
+from lexmap.maps.folds import FOLDS
 from lexmap.maps.neighbours import LISTED, find_neighbours
 from lexmap.maps.options import MapOptions
 from lexmap.maps.subject import Subject
@@ -19,6 +21,10 @@ from lexmap.topics.topic import Topic
 
 # Sixteen bits keep a cosine right to four decimals.
 _UNIT = 32767
+# A document with any other address may be on an intranet, or behind a secret link.
+_WIKIMEDIA = re.compile(
+    r"https?://([\w-]+\.)+(wiki(books|news|pedia|quote|source|versity|voyage)|wiktionary)\.org/"
+)
 
 
 class _Numbering:
@@ -41,12 +47,14 @@ def page_data(subject: Subject, chart: Chart, options: MapOptions) -> dict[str, 
     counts = np.array([chart.topics[k].mentions if k in chart.topics else 0 for k in chart.keys])
     data: dict[str, Any] = {
         "keys": ids.texts,
+        "summary": chart.summary,
         "drawn": len(chart.keys),
         "withVectors": len(chart.vectors),
         "language": (model.analyser.language if model is not None else None) or "",
         "topics": {
             ids(key): _about(topic, options.excerpts) for key, topic in chart.topics.items()
         },
+        "folds": FOLDS,
         "legendTitle": chart.grouping.title,
         "groups": [
             {"name": name, "caption": caption, "size": size, **mark._asdict()}
@@ -77,13 +85,11 @@ def _packed(values: Any, kind: str) -> dict[str, str]:
     return {"type": kind, "base64": base64.b64encode(raw).decode()}
 
 
-def _is_public(url: str) -> bool:
-    return url.startswith(("https://", "http://"))
-
-
 def _about(topic: Topic, excerpts: bool) -> dict[str, Any]:
-    url = topic.url if _is_public(topic.url) else ""
-    fields = {"aliases": topic.aliases, "url": url, "lead": topic.lead if url or excerpts else ""}
+    fields: dict[str, Any] = {"aliases": topic.aliases}
+    if excerpts or _WIKIMEDIA.match(topic.url):
+        is_web_address = topic.url.startswith(("https://", "http://"))
+        fields |= {"lead": topic.lead, "url": topic.url if is_web_address else ""}
     return {name: value for name, value in fields.items() if value}
 
 
@@ -121,6 +127,7 @@ def _disk(disk: Disk) -> dict[str, Any]:
         "ids": _packed(disk.ids, "int32"),
         "points": _packed(disk.points, "float32"),
         "edges": _packed(disk.ids[disk.edges], "int32"),
+        "summary": disk.summary,
         "rings": [{"depth": depth, "radius": radius} for depth, radius in disk.rings.items()],
     }
 
@@ -156,6 +163,8 @@ def _plans(
 
 
 def _reading(hierarchy: Hierarchy, row: int) -> str:
-    """A document's title and page, and never its file."""
+    """A document's title and page. One without a title goes by its path, and is left out."""
     place = hierarchy.introductions.get(hierarchy.topics[row])
-    return "" if place is None else place.document + (f", page {place.page}" if place.page else "")
+    if place is None or (place.source and place.document.startswith(place.source)):
+        return ""
+    return f"{place.document}, page {place.page}" if place.page else place.document

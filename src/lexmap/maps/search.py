@@ -6,10 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lexmap.maps.folds import FOLDS
 from lexmap.topics.topic import Topic
-
-# Accents and vowel points. Marks that are letters in their own right stay.
-_OPTIONAL_MARKS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]"
 
 
 class NameIndex:
@@ -45,4 +43,6 @@ class NameIndex:
 
 def _folded(texts: Sequence[str]) -> pa.Array:
     plain = pc.utf8_lower(pc.utf8_normalize(pa.array(texts, pa.string()), "NFKD"))
-    return pc.replace_substring(pc.replace_substring_regex(plain, _OPTIONAL_MARKS, ""), "_", " ")
+    for pattern, replacement in FOLDS.items():
+        plain = pc.replace_substring_regex(plain, pattern, replacement)
+    return plain

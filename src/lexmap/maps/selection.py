@@ -1,7 +1,8 @@
 """Which keys a map shows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from lexmap.tables import read_list, read_records
 
 DEFAULT_LIMIT = 10_000
 _KEY_COLUMNS = ("key", "topic", "word")
+_NO_ROWS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -34,62 +36,70 @@ class Selection:
 def select(subject: Subject, options: MapOptions) -> Selection:
     model, hierarchy = subject.model, subject.hierarchy
     limit = options.limit or (DEFAULT_LIMIT if options.keys is None else None)
-    nothing = np.empty(0, np.int64)
     if model is None:
         assert hierarchy is not None
-        if options.only == "words":
-            raise LexmapError("a hierarchy has no words; give a model, or omit --only")
-        topics, groups = _basic_first(hierarchy), {}
-        if options.keys is not None:
-            listed = _listed(options.keys, hierarchy.names.find)
-            topics = topics[np.isin(topics, list(listed))]
-            groups = {hierarchy.topics[row]: group for row, group in listed.items()}
-        return Selection(nothing, topics[:limit], len(hierarchy), "topics", groups)
-
-    rows, groups = _candidates(model, options)
-    rows = rows[np.argsort(-model.counts[rows], kind="stable")][:limit]
-    is_topic = rows >= len(model.words)
-    noun, total = ("words", len(model.words)) if not is_topic.any() else ("keys", len(model))
-    if is_topic.all():
-        noun, total = "topics", len(model.topics)
-    topics = nothing
-    if hierarchy is not None and options.only != "words":
-        topics = _basic_first(hierarchy)
-        shown = set(model.names(rows.tolist()))
-        is_shown = np.array([hierarchy.topics[row] in shown for row in topics.tolist()])
-        # The disk has the same topics, and then those of the hierarchy that the model lacks.
-        topics = topics[is_shown if options.keys else np.argsort(~is_shown, kind="stable")][:limit]
-    return Selection(rows, topics, total, noun, groups)
+        return _of_hierarchy(hierarchy, options, limit)
+    selection = _of_model(model, options, limit)
+    if hierarchy is None or options.only == "words":
+        return selection
+    topics, shown = _basic_first(hierarchy), set(model.names(selection.rows.tolist()))
+    is_shown = np.array([hierarchy.topics[row] in shown for row in topics.tolist()])
+    # The disk has the same topics, and then the hierarchy's others, unless keys were listed.
+    others = topics[~is_shown] if options.keys is None else _NO_ROWS
+    return replace(selection, topics=np.concatenate([topics[is_shown], others])[:limit])
 
 
-def _candidates(model: Model, options: MapOptions) -> tuple[np.ndarray, dict[str, str]]:
-    if options.keys is None:
-        only = options.only or ("topics" if model.topics else "words")
-        return np.arange(len(model))[model.span(only)], {}
-
+def _of_model(model: Model, options: MapOptions, limit: int | None) -> Selection:
     def find(key: str) -> int | None:
         row = int(model.rows([key], options.only)[0])
         return None if row < 0 else row
 
-    listed = _listed(options.keys, find)
-    return np.array(list(listed)), dict(zip(model.names(listed), listed.values(), strict=True))
+    if options.keys is None:
+        only = options.only or ("topics" if model.topics else "words")
+        rows, groups = np.arange(len(model))[model.span(only)], {}
+    else:
+        listed = _listed(options.keys, find)
+        rows = np.array(list(listed))
+        groups = dict(zip(model.names(listed), listed.values(), strict=True))
+    rows = rows[np.argsort(-model.counts[rows], kind="stable")][:limit]
+    is_topic = rows >= len(model.words)
+    if is_topic.all():
+        return Selection(rows, _NO_ROWS, len(model.topics), "topics", groups)
+    if is_topic.any():
+        return Selection(rows, _NO_ROWS, len(model), "keys", groups)
+    return Selection(rows, _NO_ROWS, len(model.words), "words", groups)
+
+
+def _of_hierarchy(hierarchy: Hierarchy, options: MapOptions, limit: int | None) -> Selection:
+    if options.only == "words":
+        raise LexmapError("a hierarchy has no words; give a model, or omit --only")
+    topics, groups = _basic_first(hierarchy), {}
+    if options.keys is not None:
+        listed = _listed(options.keys, hierarchy.names.find)
+        topics = topics[np.isin(topics, list(listed))]
+        groups = {hierarchy.topics[row]: group for row, group in listed.items()}
+    return Selection(_NO_ROWS, topics[:limit], len(hierarchy), "topics", groups)
 
 
 def _basic_first(hierarchy: Hierarchy) -> np.ndarray:
     return np.argsort(hierarchy.depths, kind="stable")
 
 
-def _listed(path: StrPath, find: Callable[[str], int | None]) -> dict[int, str]:
-    """The group of each row that the file names."""
-    entries = _read_keys(path, find)
+def _listed(keys: str | Path | Sequence[str], find: Callable[[str], int | None]) -> dict[int, str]:
+    """The group of each row that a file or list names."""
+    if isinstance(keys, str | Path):
+        source, entries = keys, _read_keys(keys, find)
+    else:
+        source, entries = "the list", [(key, "") for key in keys]
     found = [(find(key), key, group) for key, group in entries]
     unknown = [repr(key) for row, key, _ in found if row is None]
     examples = ", ".join(unknown[:3])
     if len(unknown) == len(entries):
         cause = f"has no known key, having tried {examples}" if unknown else "is empty"
-        raise LexmapError(f"{path} {cause}; list a word or topic on each line")
+        remedy = "list a word or topic on each line, or in a column headed key"
+        raise LexmapError(f"{source} {cause}; {remedy}")
     if unknown:
-        progress.warn(f"{len(unknown):,} of the keys in {path} are unknown, such as {examples}")
+        progress.warn(f"{len(unknown):,} of the keys in {source} are unknown, such as {examples}")
     return {row: group for row, _, group in found if row is not None}
 
 

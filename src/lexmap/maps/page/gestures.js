@@ -55,10 +55,8 @@ function hover(event) {
   tooltip.hidden = id < 0;
   stage.classList.toggle("pointing", id >= 0);
   if (id < 0) return;
-  tooltip.replaceChildren(
-    theirText(data.keys[id]),
-    theirText(data.groups[groupOf[id]].name, "note"),
-  );
+  const group = data.groups.length > 1 ? data.groups[groupOf[id]].name : "";
+  tooltip.replaceChildren(theirText(data.keys[id]), theirText(group, "note"));
   const [x, y] = pointerOf(event);
   const left = Math.min(x + 14, scene.width - tooltip.offsetWidth - 4);
   const top = y + 18 + tooltip.offsetHeight < scene.height ? y + 18 : y - 10 - tooltip.offsetHeight;

@@ -35,6 +35,7 @@ function startSwitches() {
     if (view && view !== state.view) update({ view }, how);
   });
   follow(["view", "panel"], () => {
+    byId("summary").textContent = (state.view === "disk" ? data.disk : data).summary;
     pressView(state.view);
     pressPanel(state.panel);
     for (const panel of ["explore", "lookup"]) byId(panel).hidden = panel !== state.panel;
@@ -46,8 +47,8 @@ function startSearch() {
   attachPicker(input, data.drawn, (id) => {
     input.value = "";
     select(id);
-    // On a phone, the keyboard would cover what was found.
-    if (matchMedia("(pointer: coarse)").matches) input.blur();
+    // Tab then goes on through what was found, and a phone puts its keyboard away.
+    byId("details").focus({ preventScroll: true });
   });
   addEventListener("keydown", (event) => {
     if (event.key === "Escape" && state.panel === "explore") select(-1);

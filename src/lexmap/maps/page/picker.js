@@ -57,6 +57,7 @@ export function attachPicker(input, end, pick) {
     );
     input.setAttribute("aria-activedescendant", `${list.id}-${active}`);
     open(input.value.trim() !== "");
+    list.children[active].scrollIntoView({ block: "nearest" });
   }
 
   input.addEventListener("input", () => {

@@ -3,12 +3,14 @@
 import { data } from "./data.js";
 
 const lowered = (text) => text.normalize("NFC").toLowerCase().replaceAll("_", " ");
-/** Without case, accents or vowel points. Marks that are letters in their own right stay. */
-const folded = (text) =>
-  lowered(text)
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "")
-    .normalize("NFC");
+
+/** Without case, accents, vowel points and the differences between dashes and spaces. */
+function folded(text) {
+  let plain = text.normalize("NFKD").toLowerCase();
+  for (const [pattern, replacement] of Object.entries(data.folds))
+    plain = plain.replace(new RegExp(pattern, "gu"), replacement);
+  return plain;
+}
 
 // Every name and alias, and the id that it stands for.
 const spellings = data.keys.slice(0, data.drawn);
@@ -41,6 +43,9 @@ export function findKeys(text, end, limit = 8) {
     if (!found.has(owners[i]))
       found.set(owners[i], { id: owners[i], alias: i < data.drawn ? "" : spellings[i] });
   }
+  // Titles are in the singular, but people type plurals.
+  const singular = typed.replace(/e?s$/i, "");
+  if (!found.size && singular !== typed) return findKeys(singular, end, limit);
   return [...found.values()].slice(0, limit);
 }
 

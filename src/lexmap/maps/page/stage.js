@@ -12,6 +12,9 @@ import { views } from "./views.js";
 
 const FLIGHT_MS = 550;
 const SPIN_PER_MS = 0.00012;
+// Closer than this, the names of groups give way to those of their members.
+const OVERVIEW_ZOOM = 2.2;
+const PIXELS_PER_REGION = 25000;
 const prefersStill = matchMedia("(prefers-reduced-motion: reduce)");
 const allRegions = views.has("2d") ? findRegions(views.get("2d")) : [];
 const inSight = new Int32Array(data.drawn);
@@ -87,12 +90,11 @@ function drawFrame(now) {
   context.clearRect(0, 0, scene.width, scene.height);
   view.drawBackdrop(context, scene);
   paintDots(context, scene);
-  byId("haze").hidden = state.view === "disk";
-  if (state.view !== "disk") paintHaze(byId("haze"), scene);
-  scene.regions =
-    state.view === "2d" && view.camera.zoom < 2.2 && !scene.isFocused
-      ? allRegions.slice(0, scene.area / 25000)
-      : [];
+  const hasHaze = state.view !== "disk" && data.groups.length > 1;
+  byId("haze").hidden = !hasHaze;
+  if (hasHaze) paintHaze(byId("haze"), scene);
+  const isOverview = state.view === "2d" && view.camera.zoom < OVERVIEW_ZOOM && !scene.isFocused;
+  scene.regions = isOverview ? allRegions.slice(0, scene.area / PIXELS_PER_REGION) : [];
   showLabels(scene, labelledZoom === view.camera.zoom);
   labelledZoom = flight || morph ? null : view.camera.zoom;
   if (flight || morph || spunAt !== null) redraw();
@@ -113,11 +115,11 @@ export function stopMoving() {
 }
 
 function measureStage() {
-  const { clientWidth: width, clientHeight: height } = byId("stage");
+  const { clientWidth: width, clientHeight: height, offsetTop } = byId("stage");
   const floating = ["views", "tools", "hint"].map(byId).filter((node) => node.offsetWidth);
   const covered = floating.map((node) => ({
     x: node.offsetLeft,
-    y: node.offsetTop,
+    y: node.offsetTop - offsetTop,
     width: node.offsetWidth,
     height: node.offsetHeight,
   }));

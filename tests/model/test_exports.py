@@ -1,4 +1,5 @@
 import csv
+import gzip
 
 import fasttext
 import numpy as np
@@ -105,6 +106,12 @@ def test_a_matrix_of_topics_or_of_too_much(model, tmp_path, monkeypatch):
     monkeypatch.setattr(matrix, "MAX_KEYS", 6)
     lexmap.write_matrix(model, tmp_path / "m.tsv", only="topics")
     assert rows_of(tmp_path / "m.tsv", "\t")[0][1:] == [topic.key for topic in model.topics]
+    lexmap.write_matrix(model, tmp_path / "m.tsv.gz", only="topics")
+    assert (
+        gzip.decompress((tmp_path / "m.tsv.gz").read_bytes()) == (tmp_path / "m.tsv").read_bytes()
+    )
+    with pytest.raises(LexmapError, match="written as CSV"):
+        lexmap.write_matrix(model, tmp_path / "m.xls", only="topics")
     with pytest.raises(LexmapError, match=r"15 × 15 keys would take about 2.0 kB.*--min-count 81"):
         lexmap.write_matrix(model, tmp_path / "big.csv")
     with pytest.raises(LexmapError, match="the commonest has 400"):

@@ -1,11 +1,13 @@
 """The cosine of every pair of keys, streamed to a table."""
 
 import codecs
+import os
 from pathlib import Path
 
 import numpy as np
 
 from lexmap import progress
+from lexmap.compression import COMPRESSED_SUFFIXES
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath, writing
 from lexmap.model.digits import format_lines
@@ -33,8 +35,9 @@ def write_matrix(
     force: bool = False,
 ) -> None:
     """Write the labelled cosine matrix of the keys with at least `min_count` uses, as CSV."""
-    suffix = Path(out).suffix.lower()
-    if suffix == ".xlsx":
+    name = Path(os.fspath(out).lower())
+    suffix = (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
+    if suffix in (".xlsx", ".xls", ".ods"):
         raise LexmapError("a matrix is written as CSV, which Excel opens; end its name in .csv")
     separator = b"\t" if suffix == ".tsv" else b","
     model = load_model(model, vectors)

@@ -86,29 +86,25 @@ def _remark(trial: "Trial") -> str:
 
 def _show_cross(trials: list["Trial"]) -> None:
     """One option against the other, if exactly two vary."""
-    if {len(trial.options) for trial in trials} != {2} or len({*map(_names, trials)}) > 1:
+    from lexmap.pipeline.tuning.result import describe_options
+
+    names = list(trials[0].options)
+    if len(names) != 2 or any(list(trial.options) != names for trial in trials):
         return
     scores = {tuple(trial.options.values()): trial.score for trial in trials}
     down, across = (
         sorted(set(values), key=lambda value: (isinstance(value, str), value))
         for values in zip(*scores, strict=True)
     )
-    first, second = _names(trials[0])
+    first, second = names
     print()
     print_table(
-        ["", *(_setting(second, value) for value in across)],
-        [[_setting(first, row), *(scores.get((row, value)) for value in across)] for row in down],
+        ["", *(describe_options({second: value}) for value in across)],
+        [
+            [describe_options({first: row}), *(scores.get((row, value)) for value in across)]
+            for row in down
+        ],
     )
-
-
-def _names(trial: "Trial") -> tuple[str, ...]:
-    return tuple(trial.options)
-
-
-def _setting(name: str, value: object) -> str:
-    from lexmap.pipeline.tuning.result import describe_options
-
-    return describe_options({name: value})
 
 
 def _show_verdict(result: "Tuning") -> None:

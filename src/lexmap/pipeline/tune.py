@@ -1,5 +1,6 @@
 """`tune`: try a grid of options, say which are really better, and keep the best result."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,7 @@ def tune(
         if out is not None and stored_kind(out):
             contest.adopt(Path(out), read_manifest(Path(out)).details.get("winner", ""))
         winner = contest.run()
-        details = _report(contest, runs, varied, unrunnable, draft.path)
+        details = _report(contest, _rank_trials(contest, runs, varied) + unrunnable, draft.path)
         winner.kept.rename(draft.path / winner.kind)
         (draft.scratch / RECORDS).rename(draft.path / RECORDS)
         return {**details, "winner": winner.key}
@@ -142,32 +143,40 @@ def _plan_runs(
     return runs, unrunnable
 
 
-def _report(
-    contest: Contest, runs: list[Run], varied: list[str], unrunnable: list[Trial], folder: Path
-) -> dict[str, Any]:
+def _rank_trials(contest: Contest, runs: list[Run], varied: list[str]) -> list[Trial]:
+    """Best first, and the failed ones last."""
     keys, papers = contest.papers()
     scores, resampled = ranking.mean_scores(papers), ranking.bootstrap_scores(papers)
     by_set = {paper.exam.name: paper.scores()[:, 0].tolist() for paper in papers}
     tied = ranking.are_tied(resampled, int(scores.argmax()))
-    ranks = {key: rank for rank, key in enumerate(contest.ranked(), start=1)}
-    trials = []
-    for run in sorted(runs, key=lambda run: ranks.get(run.key, len(runs))):
-        outcome = contest.outcomes[run.key]
-        measured: dict[str, Any] = {}
-        if not outcome.error:
-            row = keys.index(run.key)
-            measured = {
-                "rank": ranks[run.key],
-                "score": float(scores[row]),
-                "interval": list(statistics.interval(resampled[row]) or ()),
-                "tied": bool(tied[row]),
-                "scores": {name: values[row] for name, values in by_set.items()},
-                "coverage": float(np.mean(~np.isnan(np.concatenate(outcome.answers)))),
-                "seconds": outcome.seconds,
-            }
-        method, options = run.options["method"], _among(run.options, varied)
-        trials.append(Trial(method=method, options=options, error=outcome.error, **measured))
-    trials += unrunnable
+    reports = {
+        run.key: Trial(
+            method=run.options["method"],
+            options=_among(run.options, varied),
+            error=contest.outcomes[run.key].error,
+        )
+        for run in runs
+    }
+    ranked = []
+    for rank, row in enumerate(np.argsort(-scores, kind="stable").tolist(), start=1):
+        outcome = contest.outcomes[keys[row]]
+        trial = dataclasses.replace(
+            reports.pop(keys[row]),
+            rank=rank,
+            score=float(scores[row]),
+            interval=list(statistics.interval(resampled[row]) or ()),
+            tied=bool(tied[row]),
+            scores={name: values[row] for name, values in by_set.items()},
+            coverage=float(np.mean(~np.isnan(np.concatenate(outcome.answers)))),
+            seconds=outcome.seconds,
+        )
+        ranked.append(trial)
+    return [*ranked, *reports.values()]
+
+
+def _report(contest: Contest, trials: list[Trial], folder: Path) -> dict[str, Any]:
+    """Write the table and the plot, and return the folder's details."""
+    keys, papers = contest.papers()
     cross_validated, measure = ranking.cross_validate(papers), describe_measure(contest.exams)
     write_trials(trials, folder / TABLE)
     plot_trials(trials, cross_validated, measure, folder / PLOT)

@@ -75,12 +75,9 @@ def describe_options(options: dict[str, Any]) -> str:
     return " ".join(f"{name}={show_value(value)}" for name, value in options.items())
 
 
-def option_names(trials: list[Trial]) -> list[str]:
-    return list(dict.fromkeys(name for trial in trials for name in trial.options))
-
-
 def write_trials(trials: list[Trial], path: Path) -> None:
-    names, sets = option_names(trials), list(trials[0].scores)
+    names = list(dict.fromkeys(name for trial in trials for name in trial.options))
+    sets = list(trials[0].scores)
     measures = ["score", "low", "high", *sets, "coverage", "seconds"]
     rows = []
     for trial in trials:

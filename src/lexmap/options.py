@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Self, Union, cast, get_args, get_origin, get_type_hints
 
 from lexmap.errors import LexmapError
 
@@ -37,7 +37,7 @@ class Options:
     """A stage's options. Fields give names, types and defaults; their docstrings give the help."""
 
     def __post_init__(self) -> None:
-        for name, hint in _hints(type(self)).items():
+        for name, hint in _hints(cast(type, type(self))).items():
             object.__setattr__(self, name, _checked(name, getattr(self, name), hint))
 
     @classmethod
@@ -62,6 +62,15 @@ class Options:
 def flag(name: str) -> str:
     """An option's name as the command line spells it."""
     return "--" + name.rstrip("_").replace("_", "-")
+
+
+def as_flags(options: Mapping[str, Any]) -> str:
+    """Options as they would be typed."""
+    return " ".join(
+        flag(name) if value is True else f"{flag(name)} {value}"
+        for name, value in options.items()
+        if value is not None and value is not False
+    )
 
 
 def refuse_unknown(keywords: Mapping[str, Any], known: list[str]) -> None:

@@ -38,7 +38,7 @@ def test_a_build_folder_serves_every_command(build, cli, tmp_path):
     assert lexmap.load(out, "hierarchy").vectors.shape == (8, 3)
     described = cli("info", out, "--json").json
     assert (described["corpus"]["documents"], described["model"]["topics"]) == (80, 8)
-    assert "skipgram" in cli("info", out).out
+    assert "--method skipgram --dim 100" in cli("info", out).out
     assert "Quantum foam" in cli("info", out, "--list-topics").out
     for format in ("text", "jsonl", "pairs", "graph", "tsv", "word2vec-text", "neighbours"):
         assert "whale" in cli("export", out, "--format", format, "-o", "-").out
@@ -79,6 +79,15 @@ def test_a_few_words_are_enough_for_a_build(tmp_path):
     built = lexmap.build(texts=["The cat sat.", "A dog ran."], out=tmp_path / "out")
     assert built.model.similar("cat", k=1)
     assert built.map.exists()
+    assert lexmap.load(built).words == built.model.words
+
+
+def test_only_a_new_title_redraws_the_map(themed_files, tmp_path):
+    def drawn(title):
+        page = lexmap.build(themed_files[0], tmp_path, topics="none", epochs=1, title=title).map
+        return page.stat().st_mtime_ns
+
+    assert drawn("Tea & cake") == drawn("Tea & cake") != drawn("Coffee")
 
 
 @pytest.mark.parametrize(

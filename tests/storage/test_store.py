@@ -89,6 +89,18 @@ def test_a_failure_keeps_the_old_result_and_only_what_resumes(target, error):
     assert names(target.parent) == ["model"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="sets a POSIX limit")
+def test_an_array_whose_very_end_does_not_fit_is_an_error(target):
+    code = (
+        "import resource, sys, numpy, lexmap.storage.store as s\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))\n"
+        "s.store(sys.argv[1], 'model', {}, lambda d: d.save_array('a', numpy.zeros(505)) or {})"
+    )
+    done = subprocess.run([sys.executable, "-c", code, target], capture_output=True, text=True)
+    assert "File too large" in done.stderr
+    assert not target.exists()
+
+
 def test_work_for_another_recipe_is_not_resumed(target):
     def fail(draft):
         (draft.scratch / "shard").write_text("done")

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 import lexmap
 from lexmap.cli.common import AsJson, Force, Out, print_json, print_table, show
+from lexmap.options import as_flags
 from lexmap.pipeline.export import Format
 
 Thing = Annotated[str, Parameter(help="A corpus, model, hierarchy, build folder or vector file.")]
@@ -73,7 +74,9 @@ def _print_description(description: Mapping[str, Any]) -> None:
     """Short values in one table, then a section for each list of records and each part."""
     filled = {name: value for name, value in description.items() if value not in (None, [], {}, "")}
     sections = {name: value for name, value in filled.items() if _is_section(value)}
-    lines = {_label(n): _inline(value) for n, value in filled.items() if n not in sections}
+    lines = {
+        _label(n): _inline(_cell(n, value)) for n, value in filled.items() if n not in sections
+    }
     _print_wrapped(lines)
     for name, value in sections.items():
         print()
@@ -93,7 +96,7 @@ def _print_description(description: Mapping[str, Any]) -> None:
 def _print_wrapped(lines: Mapping[str, str]) -> None:
     """In a terminal, a long value goes on under itself."""
     room = shutil.get_terminal_size().columns - max(map(len, lines)) - 2
-    rows = []
+    rows: list[tuple[str, str]] = []
     for label, text in lines.items():
         pieces = textwrap.wrap(text, max(room, 20), break_long_words=False, break_on_hyphens=False)
         rows += zip_longest([label], pieces if sys.stdout.isatty() else [text], fillvalue="")
@@ -110,9 +113,14 @@ def _label(name: str) -> str:
     return name.replace("_", " ")
 
 
-def _cell(column: str, value: Any) -> Any:
-    if column == "share":
+def _cell(name: str, value: Any) -> Any:
+    """Numbers stay numbers, for a table to align."""
+    if name == "share":
         return f"{value:6.2%}"
+    if name == "options":
+        return as_flags(value)
+    if name == "commonest" and not any(value.values()):  # Another tool's file has no counts.
+        return ", ".join(value)
     return _inline(value) if isinstance(value, Mapping | list) else value
 
 

@@ -1,6 +1,8 @@
 """The `lexmap` command."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -80,6 +82,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    atexit.register(gc.freeze)  # Collecting at exit would add a tenth to a query's time.
     threading.Thread(target=_enforce_interrupt, args=_signal_channel(), daemon=True).start()
     sys.exit(run(sys.argv[1:]))
 

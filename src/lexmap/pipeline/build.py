@@ -1,5 +1,6 @@
 """The whole job: sources to a corpus, a model, a hierarchy and a map."""
 
+import html
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,10 @@ from lexmap.errors import LexmapError
 from lexmap.files import StrPath
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.options import HierarchyOptions
+from lexmap.maps.written import BUILD_PAGE, is_current
 from lexmap.model.model import Model
 from lexmap.options import refuse_unknown
-from lexmap.storage.folder import MANIFEST, stored_kind
+from lexmap.storage.folder import stored_kind
 from lexmap.storage.store import container
 from lexmap.training.options import TrainOptions
 from lexmap.training.train import train
@@ -30,6 +32,10 @@ class Build:
     hierarchy: Hierarchy | None
     """None where there are fewer than two topics."""
     map: Path
+
+    def __fspath__(self) -> str:
+        """It is accepted wherever its folder is."""
+        return str(self.map.parent)
 
 
 def build(
@@ -61,8 +67,8 @@ def build(
         corpus = build_corpus(sources, texts=texts, out=folder / "corpus", force=force, **reading)
         model = train(corpus, out=folder / "model", force=force, **training)
         hierarchy = _learn_order(corpus, model, folder / "hierarchy", force, ordering)
-        page = folder / "map.html"
-        if _is_stale(page):
+        page = folder / BUILD_PAGE
+        if not is_current(page) or _lacks_title(page, title):
             from lexmap.maps.draw import draw_map
 
             draw_map(model, page, hierarchy=hierarchy, title=title, force=force)
@@ -82,6 +88,5 @@ def _learn_order(
     return None
 
 
-def _is_stale(page: Path) -> bool:
-    stages = [manifest.stat().st_mtime_ns for manifest in page.parent.glob(f"*/{MANIFEST}")]
-    return not page.exists() or page.stat().st_mtime_ns < max(stages)
+def _lacks_title(page: Path, title: str | None) -> bool:
+    return title is not None and f"<title>{html.escape(title)}<" not in page.read_text("utf-8")

@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 CONTAINERS = ("build", "tuning")
 """Kinds that hold other stored things, each in a folder named after its kind."""
 _MANIFEST_FIELDS = {"kind": str, "recipe": dict, "files": dict, "details": dict, "checksums": dict}
-_CHECKED_BYTES = 2**22
+_CHECKED_BYTES = 2**20
 """A checksum covers only the start of a large file, so that a query never reads all of it."""
 
 

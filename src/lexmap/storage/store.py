@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,7 +36,9 @@ class Draft:
     """Survives an interruption, for a run of the same recipe to resume from."""
 
     def save_array(self, name: str, array: np.ndarray) -> None:
-        np.save(self.path / name, array, allow_pickle=False)
+        with (self.path / name).open("wb") as stream:
+            # Given a real file, NumPy can lose its end on a full disk and raise no error.
+            np.save(SimpleNamespace(write=stream.write), array, allow_pickle=False)
 
     def save_table(self, name: str, table: "pa.Table") -> None:
         import pyarrow as pa

@@ -4,14 +4,24 @@ from typing import Any
 
 from lexmap.cores import usable_cores
 from lexmap.corpus.lexicon import Lexicon
+from lexmap.model.model import Model
 from lexmap.training.options import DEFAULT_METHOD, Settings, TrainOptions
 
+_TOKENS_BEHIND_A_FILE = 10**8
+"""Assumed for another tool's vectors that come without counts."""
 
-def settle(options: TrainOptions, lexicon: Lexicon) -> Settings:
+
+def settle(options: TrainOptions, lexicon: Lexicon, start: Model | None = None) -> Settings:
     given = {name: value for name, value in options.as_dict().items() if value is not None}
     given.pop("from_", None)
     tokens = max(int(lexicon.counts.sum()), 1)
-    chosen = _for_size(tokens) | _for_method(given.setdefault("method", DEFAULT_METHOD), tokens)
+    method = given.setdefault("method", DEFAULT_METHOD)
+    chosen = _for_size(tokens) | _for_method(method, tokens)
+    if start:
+        # The passes and the rate that a short text needs by itself would wear the model away.
+        both = tokens + (int(start.counts[: len(start.words)].sum()) or _TOKENS_BEHIND_A_FILE)
+        chosen["epochs"] = (_for_size(both) | _for_method(method, both))["epochs"]
+        chosen["learning_rate"] /= 2
     if options.loss == "softmax":
         # The textbook's model: every pair in the whole window, and the raw input vectors.
         chosen |= {"dim": 100, "sample": 0.0, "vectors": "input", "learning_rate": 0.025}

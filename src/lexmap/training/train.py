@@ -13,15 +13,15 @@ from lexmap.corpus.options import CorpusOptions
 from lexmap.files import StrPath
 from lexmap.model.loading import open_model
 from lexmap.model.model import Model
-from lexmap.options import flag, refuse_unknown
+from lexmap.options import as_flags, refuse_unknown
 from lexmap.storage.store import Draft, digest, store
 from lexmap.storage.temporary import temporary_folder
-from lexmap.training import reading
 from lexmap.training.assembly import assemble
 from lexmap.training.continuation import carry_over, continued_options, load_start, read_like
 from lexmap.training.defaults import settle
 from lexmap.training.job import Job
 from lexmap.training.options import DEFAULT_METHOD, TrainOptions
+from lexmap.training.reading import plan_corpus
 from lexmap.training.vocabulary import choose_words
 
 _MODULES = {"skipgram": "word2vec", "cbow": "word2vec", "fasttext-cbow": "fasttext"}
@@ -49,14 +49,14 @@ def train(
     if options.method == DEFAULT_METHOD:
         options = replace(options, method=None)  # Naming the default is no other recipe.
     language = start.analyser.language if start else None
-    inputs, get_corpus = reading.plan_corpus(corpus, texts, keywords, language)
+    inputs, get_corpus = plan_corpus(corpus, texts, keywords, language)
     recipe = {"inputs": digest([inputs, start and start.identity]), **options.changed()}
 
     def learn(scratch: Path, checkpoints: Path | None) -> Model:
         corpus = get_corpus(scratch / "corpus" if checkpoints else None)
         if start:
             corpus = read_like(start, corpus)
-        settings = settle(options, corpus.lexicon)
+        settings = settle(options, corpus.lexicon, start)
         lexicon = choose_words(corpus.lexicon, settings, start)
         job = Job(corpus, lexicon, settings, checkpoints, Path(workspace or scratch), start)
         return _run(job, recipe)
@@ -73,11 +73,7 @@ def train(
 
 def _run(job: Job, recipe: Mapping[str, Any]) -> Model:
     settings = job.settings
-    shown = " ".join(
-        flag(name) if value is True else f"{flag(name)} {value}"
-        for name, value in settings.shown().items()
-        if value is not False
-    )
+    shown = as_flags(settings.shown())
     tokens = int(job.lexicon.counts.sum())
     progress.note(f"{len(job.lexicon.words):,} words in {tokens:,} tokens, with {shown}")
     if settings.threads > 1 and "seed" in recipe and settings.loss != "softmax":
@@ -87,7 +83,3 @@ def _run(job: Job, recipe: Mapping[str, Any]) -> Model:
     with threadpool_limits(settings.threads):
         model = assemble(job, method.fit(job), recipe)
     return carry_over(model, job.start) if job.start else model
-
-
-def plan_corpus(source: Any, texts: Any, options: CorpusOptions, start: None) -> Any:
-    return reading.plan_corpus(source, texts, options.changed())

@@ -23,6 +23,7 @@ MAX_BYTES = 256_000_000
 # Cells hold commas most often, so a comma is the last thing to be taken for the separator.
 _SEPARATORS = "\t;,"
 _NEARLY_BEST_FIT = 0.75
+_PERFECT_FIT = 2
 _SAMPLE_ROWS = 200
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\1*\s*', re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -172,12 +173,19 @@ def _split(lines: list[str], separator: str, limit: int | None = None) -> Rows:
 def _likeliest_separator(lines: list[str]) -> str:
     sample = [line for line in islice(lines, 50 * _SAMPLE_ROWS) if not line.startswith("#")]
     fits = {mark: _fit(_split(sample, mark, _SAMPLE_ROWS)) for mark in _SEPARATORS}
+    if _PERFECT_FIT in fits.values():
+        # Then the first row is no title, and a mark that it lacks is part of the cells.
+        first_row = next(filter(str.strip, sample))
+        fits = {mark: fit for mark, fit in fits.items() if mark in first_row}
     enough = _NEARLY_BEST_FIT * max(fits.values())
     return next(mark for mark, fit in fits.items() if fit >= enough)
 
 
 def _fit(rows: Rows) -> float:
-    """How much the rows look like a table, rather than a list with a few commas in it."""
+    """How much the rows look like a table, rather than a list with a few commas in it.
+
+    It is the share of rows that are split, plus the share that have the usual width.
+    """
     rows = [row for row in rows if any(map(str.strip, row))]
     split = [row for row in rows if len(row) > 1]
     is_under_titles = (

@@ -80,3 +80,8 @@ def test_a_bad_source_is_explained(tmp_path, monkeypatch, source, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(LexmapError, match=message):
         locate(source)
+
+
+def test_a_short_sentence_is_pointed_to_texts():
+    with pytest.raises(LexmapError, match=r"does not exist.*texts="):
+        locate(["Otters swim.", "Beavers build."])

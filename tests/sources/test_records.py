@@ -43,6 +43,8 @@ def table(separator=",", **keywords):
         ("a.csv", table()),
         ("a.csv", table(quoting=csv.QUOTE_ALL).encode("cp1252")),
         ("a.csv", "sep=;\nMy texts;;\n\n" + table(";").replace("text", " Text ", 1) + ";;\n"),
+        ("a.csv", "Content,,\n" + table()),
+        ("a.csv", "Text\n\n" + table()),
         ("a.tsv", table("\t").encode("utf-16")),
     ],
     ids=lambda value: value if value[:2] in ("a.", "wi") else "",
@@ -58,6 +60,10 @@ def test_the_text_field_is_chosen_or_the_fields_are_listed(read_file, name):
     assert read_file(name, content, text_field="Review").texts == TEXTS
     with pytest.raises(LexmapError, match=r"--text-field \(it has: title, review, year\)"):
         read_file(name, content)
+
+
+def test_a_sole_column_keeps_its_commas(read_file):
+    assert read_file("a.csv", "text\nMind, body, soul\n").texts == ["Mind, body, soul"]
 
 
 def test_an_array_of_strings_is_as_many_records(read_file):

@@ -47,7 +47,8 @@ def _cuts(batch: pa.RecordBatch, unit: str, lines: Lines | None) -> np.ndarray:
     if unit == "section":
         starts, ends = _positions(batch, "headings")
         # A heading straight after another stays with it.
-        return np.union1d(bounds, starts[starts > np.append(-3, ends[:-1]) + 2])
+        follows_heading = starts[1:] <= ends[:-1] + len("\n\n")
+        return np.union1d(bounds, np.delete(starts, np.flatnonzero(follows_heading) + 1))
     if unit == "file":
         return bounds
     lines = lines or Lines(batch["text"])

@@ -9,6 +9,8 @@ from pathlib import Path
 from lexmap import progress
 from lexmap.errors import LexmapError
 from lexmap.files import cache_folder, writing
+from lexmap.sources.fetch import NetworkError, probe, save
+from lexmap.sources.wikimedia import database_name, find_dump
 
 GUTENBERG = "https://www.gutenberg.org"
 
@@ -24,8 +26,6 @@ def download(
 
     A wiki's dump is the newest complete one, or that of `date`. `mirror` replaces the server.
     """
-    from lexmap.sources.fetch import NetworkError
-
     folder = _folder(name)
     if mirror is not None and not re.match(r"https?://[^/\s\[]", mirror):
         raise LexmapError(f"--mirror must be an address that starts with https://, not {mirror}")
@@ -34,19 +34,9 @@ def download(
             raise LexmapError("a book has no dates; leave out --date")
         files = _listed(folder) or _download_book(folder, mirror)
     else:
-        day = _parse_date(date)
-        try:
-            files = (day and _listed(folder / day)) or _download_dump(folder, day, mirror)
-        except NetworkError as error:
-            if day or not (files := _listed(folder)):
-                raise
-            progress.warn(f"using the dump of {files[0].parent.name} from the cache: {error}")
+        files = _dump(folder, _parse_date(date), mirror)
     _record(folder, files)
     return files
-
-
-def is_download_name(name: str) -> bool:
-    return name.lower().startswith(("wiki:", "gutenberg:"))
 
 
 def download_source(name: str) -> list[Path]:
@@ -59,8 +49,6 @@ def download_source(name: str) -> list[Path]:
 
 
 def _folder(name: str) -> Path:
-    from lexmap.sources.wikimedia import database_name
-
     if not (found := _NAME.fullmatch(str(name).strip())):
         raise LexmapError(
             f"cannot download {name}; name a wiki as in wiki:he, or a book as in gutenberg:26209"
@@ -79,10 +67,19 @@ def _parse_date(date: object) -> str | None:
         raise LexmapError(f"--date must be like 20260901 or 2026-09-01, not {date}") from None
 
 
-def _download_dump(folder: Path, day: str | None, mirror: str | None) -> list[Path]:
-    from lexmap.sources.fetch import save
-    from lexmap.sources.wikimedia import find_dump
+def _dump(folder: Path, day: str | None, mirror: str | None) -> list[Path]:
+    if day:
+        return _listed(folder / day) or _download_dump(folder, day, mirror)
+    try:
+        return _download_dump(folder, None, mirror)
+    except NetworkError as error:
+        if not (files := _listed(folder)):
+            raise
+        progress.warn(f"using the dump of {files[0].parent.name} from the cache: {error}")
+        return files
 
+
+def _download_dump(folder: Path, day: str | None, mirror: str | None) -> list[Path]:
     day, remotes = find_dump(folder.name, day, mirror)
     size = progress.abbreviate(sum(remote.size or 0 for remote in remotes), "bytes")
     progress.note(f"{folder.name}, dump of {day}: {size}")
@@ -92,8 +89,6 @@ def _download_dump(folder: Path, day: str | None, mirror: str | None) -> list[Pa
 
 
 def _download_book(folder: Path, mirror: str | None) -> list[Path]:
-    from lexmap.sources.fetch import probe, save
-
     server, number = (mirror or GUTENBERG).rstrip("/"), folder.name
     for path in (f"cache/epub/{number}/pg{number}.txt", f"files/{number}/{number}-0.txt"):
         if remote := probe(f"{server}/{path}"):

@@ -13,7 +13,6 @@ from typing import Any
 
 from lexmap.errors import LexmapError
 from lexmap.files import StrPath, fingerprint
-from lexmap.sources.download import download_source, is_download_name
 from lexmap.sources.formats import SourceFile, may_be_dump
 from lexmap.sources.wikipedia.dump import is_dump
 from lexmap.storage.folder import MANIFEST
@@ -79,7 +78,9 @@ def _expand(name: str, ignored: set[str], unreadable: dict[str, str]) -> Iterato
         yield _source_file(Path(path), Path(path).name, was_named=True)
     elif name == "-" or os.path.exists(path):
         raise LexmapError(f"{name} is a pipe or device; save its text to a file first")
-    elif is_download_name(name):
+    elif name.lower().startswith(("wiki:", "gutenberg:")):
+        from lexmap.sources.download import download_source
+
         yield from (_source_file(file, file.name, was_named=True) for file in download_source(name))
     elif matches := sorted(glob.glob(path, recursive=True), key=_natural_order):
         yield from _matched(Path(path), matches, ignored, unreadable)
@@ -109,15 +110,14 @@ def _explain_missing(name: str) -> str:
         return f"there is no file {name[:60]!r}; in Python, give text itself as texts="
     if re.search(r"[*?]", name):
         return f"no file matches {name}; check the pattern"
+    if " " in name and not re.search(r"[/\\]|\.\w", name):
+        return f"{name} does not exist; check the path, or in Python give text itself as texts="
     return f"{name} does not exist; check the path"
 
 
 def _walk(
     root: Path, prefix: str, ignored: set[str], unreadable: dict[str, str]
 ) -> Iterator[SourceFile]:
-    def report(name: str, error: OSError) -> None:
-        unreadable[name] = f"{error.strerror}; check the file"
-
     def walk(folder: Path, prefix: str) -> Iterator[SourceFile]:
         # Links are followed, but no folder is entered twice.
         if (real := os.path.realpath(folder)) in entered:
@@ -133,7 +133,7 @@ def _walk(
                 elif path.is_file() or not path.exists():
                     yield _source_file(path, prefix + name, was_named=False)
             except OSError as error:
-                report(prefix + name, error)
+                unreadable[prefix + name] = f"{error.strerror}; check the file"
 
     entered: set[str] = set()
     return walk(root, prefix)

@@ -1,14 +1,11 @@
 """Deciding how some files will be read."""
 
-import hashlib
-import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lexmap.errors import LexmapError
 from lexmap.sources.chunks import head, split_points
+from lexmap.sources.copies import find_copies
 from lexmap.sources.document import Findings, Reading, Shard
 from lexmap.sources.formats import (
     SourceFile,
@@ -77,7 +74,9 @@ def _plan_files(
                 parts.append(Part(file, format_, document or "file"))
             else:
                 findings.left_out["files of other kinds"] += 1
-    parts = _without_duplicates(parts, findings)
+    if copies := find_copies([part.file for part in parts]):
+        findings.left_out["duplicate files"] += len(copies)
+        parts = [part for part in parts if part.file not in copies]
     if document is None:
         parts = with_default_units(parts, pretokenized=pretokenized)
     ranges = []
@@ -114,36 +113,6 @@ def _format(file: SourceFile, text_field: str | None) -> str | None:
     if format_ in ("json", "jsonl"):
         return "json" if is_one_value(file) else "jsonl"
     return format_
-
-
-def _without_duplicates(parts: list[Part], findings: Findings) -> list[Part]:
-    """Of files with the same bytes, the one with the shortest name stays."""
-    groups = [[part.file for part in parts if part.size]]
-    for key in (lambda file: file.size, lambda file: _digest(file, 1), _digest):
-        groups = [same for group in groups for same in _alike(group, key)]
-    copies = {file for same in groups for file in sorted(same, key=lambda f: len(f.name))[1:]}
-    if copies:
-        findings.left_out["duplicate files"] += len(copies)
-    return [part for part in parts if part.file not in copies]
-
-
-def _alike(
-    files: list[SourceFile], key: Callable[[SourceFile], Hashable]
-) -> list[list[SourceFile]]:
-    groups = defaultdict(list)
-    for file in files:
-        with suppress(OSError):  # Reading will report it.
-            groups[key(file)].append(file)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def _digest(file: SourceFile, blocks: float = math.inf) -> bytes:
-    digest = hashlib.sha256()
-    with file.path.open("rb") as stream:
-        while blocks > 0 and (block := stream.read(1 << 16)):
-            digest.update(block)
-            blocks -= 1
-    return digest.digest()
 
 
 def _ranges(part: Part) -> list[Part]:

@@ -3,11 +3,9 @@
 import hashlib
 import math
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -16,6 +14,7 @@ from lexmap.decoding import decode
 from lexmap.errors import LexmapError
 from lexmap.sources.formats import SourceFile
 from lexmap.sources.locate import Located
+from lexmap.storage.temporary import temporary_folder
 
 # The first items, and the first strings of each, show which form the texts have.
 _SAMPLE_ITEMS, _SAMPLE_STRINGS = 1000, 100
@@ -30,8 +29,8 @@ def spooled(texts: Iterable[Any]) -> Iterator[Located]:
     are_pairs = all(map(_is_pair, first))
     are_tokens = not are_pairs and _are_token_lists(first)
     digest = hashlib.sha256(b"tokens" if are_tokens else b"text")
-    with tempfile.TemporaryDirectory(prefix="lexmap-", ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "texts.jsonl")
+    with temporary_folder() as folder:
+        path = folder / "texts.jsonl"
         with path.open("wb") as stream:
             for number, item in enumerate(chain(first, items)):
                 line = _line(item, number, are_pairs=are_pairs, are_tokens=are_tokens)

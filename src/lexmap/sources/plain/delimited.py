@@ -3,7 +3,8 @@
 import csv
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
+from typing import NamedTuple
 
 from lexmap.sources.chunks import chunks, head, with_line_feeds
 from lexmap.sources.document import BATCH_BYTES, Findings
@@ -15,10 +16,12 @@ from lexmap.tables import split_rows
 MAX_ROW_CHARACTERS = 32 << 20
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 20
+# What a record holds beside its text.
+_RECORD_BYTES = 100
 
 
 def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterator[Texts]:
-    separator, skipped, header = _find_header(head(file).decode(), field)
+    skipped, separator, header = _find_header(head(file).decode(), field)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     lines = islice(_lines(file, findings), skipped, None)
     is_spaced = f"{separator} " in next(lines)
@@ -30,8 +33,8 @@ def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterato
         if (extra := len(row) - len(header)) > 0 and any(row[len(header) :]):
             # The text was typed without quotes.
             row[column : column + extra + 1] = [separator.join(row[column : column + extra + 1])]
-        records.append(dict(zip(header, row + [""] * -extra, strict=False)))
-        size += len(records[-1][header[column]]) + 100
+        records.append(dict(zip(header, chain(row, repeat("")), strict=False)))
+        size += len(records[-1][header[column]]) + _RECORD_BYTES
         if size >= BATCH_BYTES:
             yield texts_of(file.name, records, field, findings)
             records, size = [], 0
@@ -39,19 +42,31 @@ def read_csv(file: SourceFile, field: str | None, findings: Findings) -> Iterato
         yield texts_of(file.name, records, field, findings)
 
 
-def _find_header(start: str, field: str | None) -> tuple[str, int, list[str]]:
-    """The separator, the number of lines above the header, and the header."""
-    lines = list(islice(io.StringIO(start, newline=None), _TITLE_ROWS))
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
+def _find_header(start: str, field: str | None) -> _Header:
+    lines = list(islice(io.StringIO(start, newline=None), _TITLE_ROWS)) or [""]
+    # Of the ways to split one line, the one with the most columns comes first.
     readings = [
-        (separator, number, [cell.strip() for cell in _split(line, separator)])
+        _Header(number, separator, [cell.strip() for cell in _split(line, separator)])
         for number, line in enumerate(lines)
         for separator in _SEPARATORS
     ]
-    headers = [reading for reading in readings if text_name(reading[2], field)]
+    readings.sort(key=lambda reading: (reading.line, -len(reading.names)))
+    headers = [reading for reading in readings if text_name(reading.names, field)]
     if not headers:
-        first_rows = sorted((names for *_, names in readings[: len(_SEPARATORS)]), key=len)
-        raise no_text_field(first_rows[-1] if first_rows else [], field)
-    return max(headers, key=lambda reading: (-reading[1], len(reading[2])))
+        raise no_text_field(readings[0].names, field)
+
+    def may_be_title(header: _Header) -> bool:
+        """Such as `Content`, padded with empty cells or above an empty line."""
+        is_apart = len(header.names) > 1 or "".join(lines[header.line + 1 :][:1]).isspace()
+        return is_apart and sum(map(bool, header.names)) == 1
+
+    return min(headers, key=may_be_title)
 
 
 def _split(line: str, separator: str) -> list[str]:

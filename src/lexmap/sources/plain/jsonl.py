@@ -21,6 +21,7 @@ from lexmap.sources.plain.fields import count_empty, no_text_field, text_name, t
 from lexmap.sources.plain.texts import Texts
 
 MAX_JSON_BYTES = 64 << 20
+_RECORDS_AT_ONCE = 1000
 _LONG_LINE = 4 * BATCH_BYTES
 
 _ARRAY_OR_INDENTED = re.compile(rb"\s*(?:\[\s*\{|[\[{]\s*\n)")
@@ -48,8 +49,8 @@ def read_json(file: SourceFile, field: str | None, findings: Findings) -> Iterat
         lists = [member for member in value.values() if isinstance(member, list)]
         value = lists[0] if len(lists) == 1 else value
     records = value if isinstance(value, list) else [value]
-    for start in range(0, len(records), 1000):
-        yield texts_of(file.name, records[start : start + 1000], field, findings)
+    for start in range(0, len(records), _RECORDS_AT_ONCE):
+        yield texts_of(file.name, records[start : start + _RECORDS_AT_ONCE], field, findings)
 
 
 def read_jsonl(

@@ -29,6 +29,10 @@ class Texts(NamedTuple):
     urls: Strings = ("",)
     continues: bool = False
 
+    @property
+    def size(self) -> int:
+        return self.texts.nbytes if isinstance(self.texts, pa.Array) else sum(map(len, self.texts))
+
 
 def read_plain(
     file: SourceFile, start: int, stop: int | None, findings: Findings
@@ -64,13 +68,14 @@ def _gathered(groups: Iterable[Texts]) -> Iterator[pa.RecordBatch]:
     try:
         for group in groups:
             held.append(group)
-            size += getattr(group.texts, "nbytes", None) or sum(map(len, group.texts))
+            size += group.size
             if size >= CHUNK_BYTES // 2:
                 yield _batch(held)
                 held, size = [], 0
     except LexmapError:
         # What was whole may be all that --max-documents needs.
-        yield from [_batch(held)] if size else []
+        if size:
+            yield _batch(held)
         raise
     if size:
         yield _batch(held)

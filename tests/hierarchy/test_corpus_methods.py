@@ -7,7 +7,7 @@ from pptx import Presentation
 
 import lexmap
 from lexmap.evaluation.prerequisites import score_prerequisites
-from lexmap.hierarchy import corpus_methods, ranking, sample, signals
+from lexmap.hierarchy import cooccurrence, default_method, ranking, sample, signals, titles
 from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.tables import read_rows, write_table
 
@@ -123,19 +123,47 @@ def test_a_model_is_used_even_if_it_lacks_topics(corpus, hierarchy):
     assert "vectors" in learned.details["signals"] and learned.identity != hierarchy.identity
 
 
-def test_an_encoder_knows_what_the_text_does_not(corpus, hierarchy, monkeypatch):
-    def encode(self, texts):
-        axes = {"Origami": "Gambling", ranking._POLES[0]: "Gambling"}
-        names = [axes.get(text, text) for text in texts]
-        return np.float32(np.equal.outer(names, names))
+@pytest.mark.parametrize(
+    ("is_english", "knows_words", "is_heard"),
+    [(True, True, True), (True, False, False), (False, True, False)],
+)
+def test_an_encoder_knows_what_the_text_does_not(
+    corpus, hierarchy, monkeypatch, is_english, knows_words, is_heard
+):
+    class Encoder:
+        def __init__(self):
+            self.is_english = is_english
 
-    monkeypatch.setattr("lexmap.model.encoder.Encoder.encode", encode)
+        def knows_whole(self, words):
+            return np.full(len(words), knows_words)
+
+        def encode(self, texts):
+            axes = {"Origami": "Gambling", titles._POLES[0]: "Gambling"}
+            return np.float32(np.equal.outer([axes.get(text, text) for text in texts], [*NEEDS]))
+
+    monkeypatch.setattr(titles, "Encoder", Encoder)
     model = lexmap.train(corpus, method="lsa", dim=8, min_count=1)
-    model = replace(model, details={**model.details, "encoder": {"name": "stand-in"}})
+    model = replace(model, details={**model.details, "encoder": {}})
     informed = lexmap.learn_hierarchy(corpus, model=model)
     before, after = (dict(h.prerequisites("Origami", k=99)) for h in (hierarchy, informed))
-    assert after["Gambling"] > 1.5 * before["Gambling"]
-    assert informed.depth("Gambling") < informed.depth("Sampling")
+    assert titles.ask_encoder(model, informed.entries)[1].any() == is_heard
+    if is_heard:
+        assert after["Gambling"] > 1.5 * before["Gambling"]
+        assert informed.depth("Gambling") < informed.depth("Sampling")
+
+
+def test_a_plan_leaves_out_guesses_that_are_only_basic(corpus, hierarchy, monkeypatch):
+    monkeypatch.setattr(default_method, "_CLOSE", 1)
+    strict = lexmap.learn_hierarchy(corpus)
+    assert np.array_equal(strict.links["prerequisite"], hierarchy.links["prerequisite"])
+    assert max(len(strict.chosen(row)) for row in range(len(strict))) == 1
+    assert len(strict.path("Matrices")) <= 3 and len(hierarchy.chosen(4)) > 1
+
+
+def test_a_topic_does_not_need_what_needs_it(hierarchy, labelled):
+    assert hierarchy.prerequisites("Matrices", k=1)[0].key == "Algebra"
+    taught = labelled(("Matrices", "Tilings", "yes"), ("Tilings", "Algebra", "yes"))
+    assert "Algebra" not in dict(taught.prerequisites("Matrices", k=5))
 
 
 def test_labels_are_respected(labelled):
@@ -169,9 +197,17 @@ def test_faulty_labels(labelled, capfd):
         ([("Algebro", "Circles", "yes")], "every row"),
         ([("Algebra", "Circles", "")], "no row"),
         ([("Algebra", "Circles", "yes"), ("algebra", "circles", "no")], "both yes and no"),
+        ([("Algebra", "Circles", "✓"), ("Shapes", "Algebra", "x")], "'x' in its yes/no"),
     ]:
         with pytest.raises(lexmap.LexmapError, match=message):
             labelled(*rows)
+
+
+def test_verdicts_in_an_unknown_language_do_not_confirm_every_row(corpus, tmp_path):
+    rows = [("Algebra", "Circles", "nie"), ("Shapes", "Circles", "tak"), ("Shapes", "Tilings", "")]
+    write_table(tmp_path / "labels.csv", ("prerequisite", "topic", "ocena"), rows)
+    with pytest.raises(lexmap.LexmapError, match="a column of 'nie' and 'tak'"):
+        lexmap.learn_hierarchy(corpus, labels=tmp_path / "labels.csv")
 
 
 def test_a_teacher_reviews_the_export_twice(cli, corpus, tmp_path):
@@ -190,7 +226,7 @@ def test_a_teacher_reviews_the_export_twice(cli, corpus, tmp_path):
 
 @pytest.mark.parametrize("window", [10, 50, "document"])
 def test_cooccurrence_counts_match_a_plain_loop(corpus, window, monkeypatch):
-    monkeypatch.setattr(corpus_methods, "_PAIRS_AT_ONCE", 20)
+    monkeypatch.setattr(cooccurrence, "_PAIRS_AT_ONCE", 20)
     starts, _, topics = corpus.mentions
     documents = corpus.document_offsets.searchsorted(starts, side="right")
     expected = np.zeros((11, 11))
@@ -206,7 +242,7 @@ def test_cooccurrence_counts_match_a_plain_loop(corpus, window, monkeypatch):
         for pair in set(near) if window == "document" else near:
             expected[pair] += 1
     options = HierarchyOptions(method="cooccurrence", window=window)
-    counted = corpus_methods._count_pairs(sample.Sample(corpus, range(11), 1), options)
+    counted = cooccurrence._count_pairs(sample.Sample(corpus, range(11), 1), options)
     assert np.array_equal(counted.toarray(), expected)
 
 
@@ -262,6 +298,43 @@ def test_steps_name_the_deck_and_slide_that_introduce_them(tmp_path):
     steps = lexmap.learn_hierarchy(corpus).path("Pen")
     places = [(step.topic, step.source, step.page) for step in steps]
     assert places == [("Ink", "week1.pptx", "3"), ("Pen", "week2.pptx", "2")]
+
+
+def test_a_course_gives_the_same_order_by_slide_as_by_deck(tmp_path):
+    random = np.random.default_rng(0)
+    for week, topic in enumerate(NEEDS):
+        deck = Presentation()
+        for text in lesson(topic, random).split(". "):
+            deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = text
+        deck.save(tmp_path / f"week{week}.pptx")
+    (tmp_path / "topics.txt").write_text("\n".join(NEEDS))
+    decks, topics = sorted(tmp_path.glob("*.pptx")), tmp_path / "topics.txt"
+    by_slide, by_deck = (
+        lexmap.learn_hierarchy(lexmap.build_corpus(decks, topics=topics, document=document))
+        for document in (None, "file")
+    )
+    assert np.array_equal(by_slide.order, by_deck.order)
+    assert by_slide.path("Matrices") == by_deck.path("Matrices")
+
+
+def test_a_book_is_read_in_order_whatever_its_contents_page_says(tmp_path):
+    names = ["Tinte", "Feder", "Papier", "Brief"]
+    sections = [f"Wir lernen {name}. Hier ist {name}.\n\n" * 30 for name in names]
+    (tmp_path / "book.md").write_text(", ".join(names[::-1]) + ".\n\n" + "".join(sections))
+    (tmp_path / "topics.txt").write_text("\n".join(names))
+    corpus = lexmap.build_corpus(tmp_path / "book.md", topics=tmp_path / "topics.txt")
+    book = sample.Sample(corpus, range(4), 1)
+    assert len(corpus) > 100 and book.is_read_in_order
+    assert signals._first_treatments(book.counts).tolist() == [1, 31, 61, 91]
+
+
+def test_the_introduction_is_the_text_that_is_named_after_the_topic(tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "Invisible ink for spies.txt").write_text("Ink, ink and more ink.")
+    (tmp_path / "notes" / "On ink.txt").write_text("Ink flows from a pen.")
+    (tmp_path / "topics.txt").write_text("Ink\nPen\n")
+    corpus = lexmap.build_corpus(tmp_path / "notes", topics=tmp_path / "topics.txt")
+    assert lexmap.learn_hierarchy(corpus).path("Ink")[-1].document == "On ink"
 
 
 def test_articles_are_evidence_in_another_language(shared):

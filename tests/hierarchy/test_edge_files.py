@@ -56,6 +56,7 @@ def named(pairs):
         ("id,note,parent,child\n1,,bête,chat\n2,old,bête,chien\n", "parent-child"),
         ("# made by hand\nchat bête\nchien bête\n", "child-parent"),
         ("Animals,,\n,bête,chat\n,bête,chien\n", "parent-child"),
+        ("Concept,Requires\nchat,bête\nchien,bête\n", None),
         ("source,target\nchat,bête\nchien,bête\n", "child-parent"),
     ],
 )
@@ -82,6 +83,30 @@ def test_weights_may_have_decimal_commas(file):
 def test_a_verdict_column_is_found_under_any_name(file, column):
     pairs = read_pairs(file(f"topic,prerequisite,{column}\na,b,YES\na,c,\na,d,nein\n"))
     assert named(pairs) == [("a", "b"), ("a", "d")] and pairs.is_confirmed.tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "topic,prerequisite,needed\na,b,1\na,c,0\na,d,1\n",
+        "topic,prerequisite,weight\na,b,2\na,c,0\na,d,1\n",
+        "a,b,yes\na,c,no\na,d,yes\n",
+        "a,b,1\na,c,0\na,d,1\n",
+    ],
+)
+def test_a_no_or_a_zero_is_never_a_confirmed_pair(file, text):
+    assert read_pairs(file(text), "child-parent").is_confirmed.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("cell", ["b; c", "b|c", "b, c", "b\nc"])
+def test_a_cell_may_list_several_prerequisites(file, cell):
+    pairs = read_pairs(file(f'topic,prerequisites\na,"{cell}"\n"d, e",a\nf,"d, e"\n'))
+    assert named(pairs) == [("a", "b"), ("a", "c"), ("d, e", "a"), ("f", "d, e")]
+
+
+def test_a_header_that_is_not_understood_is_pointed_out(file, capfd):
+    read_pairs(file("Art,Gattung\nKatze,Tier\nHund,Tier\n"), "child-parent")
+    assert "read 'Art' and 'Gattung' as topics" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -128,6 +153,8 @@ def test_a_plan_is_in_order_and_a_cycle_is_one_step(cli, course):
 def test_known_topics_take_what_only_they_needed_with_them(cli, course):
     outcome = cli("path", course, "LSTM", "--known", "bayes_rule", "--known", "Algebra", "--json")
     assert {step["topic"] for step in outcome.json} == {"Matrices", "Networks", "Backprop", "LSTM"}
+    listed = cli("path", course, "LSTM", "--known", "Bayes rule, Algebra", "--json")
+    assert listed.json == outcome.json
     assert cli("path", course, "LSTM", "--known", "LSTM", "--json").json == []
     assert "given in the edge file" in cli("path", course, "LSTM").out
     assert "did you mean 'Matrices'" in cli("path", course, "LSTM", "--known", "Matrics").refusal

@@ -1,6 +1,6 @@
 """`lexmap hierarchy` and `lexmap path`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -8,6 +8,9 @@ import lexmap
 from lexmap import progress
 from lexmap.cli.common import FLAT, AsJson, Force, Out, print_json, print_table
 from lexmap.hierarchy.options import HierarchyOptions
+
+if TYPE_CHECKING:
+    from lexmap.hierarchy.hierarchy import Step
 
 
 def hierarchy(
@@ -36,24 +39,27 @@ def path(
     /,
     *,
     known: Annotated[
-        tuple[str, ...], Parameter(help="A topic that you know already. Repeat it for several.")
+        tuple[str, ...], Parameter(help="A topic that you know already. Repeat it, or use commas.")
     ] = (),
     as_json: AsJson = False,
 ) -> None:
     """List what to learn before a topic, in order."""
     from lexmap.hierarchy.hierarchy import load_hierarchy
 
-    steps = load_hierarchy(hierarchy).path(topic, known=known)
+    loaded = load_hierarchy(hierarchy)
+    names = [name for given in known for name in ([given] if given in loaded else given.split(","))]
+    steps = loaded.path(topic, known=[name.strip() for name in names])
     if as_json:
         print_json([step._asdict() for step in steps])
     elif not steps:
         progress.note(f"there is nothing to learn, as {topic} is known")
     else:
-        rows = [(*step[:5], _place(*step[5:])) for step in steps]
+        rows = [(s.step, s.topic, s.needed_for, s.confidence, s.evidence, _place(s)) for s in steps]
         print_table(("step", "topic", "needed for", "confidence", "evidence", "read"), rows)
 
 
-def _place(document: str | None, page: str | None, source: str | None) -> str | None:
+def _place(step: "Step") -> str | None:
+    document, source = step.document, step.source
     if document and source and document not in source and "://" not in source:
         document = f"{document} ({source})"
-    return f"{document}, p. {page}" if page else document
+    return f"{document}, p. {step.page}" if step.page else document

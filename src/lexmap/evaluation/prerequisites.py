@@ -8,6 +8,7 @@ import numpy as np
 
 from lexmap import progress
 from lexmap.errors import LexmapError
+from lexmap.evaluation.reconstruction import rank_by_distance
 from lexmap.files import StrPath
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GIVEN
@@ -16,11 +17,8 @@ from lexmap.hierarchy.pairs import read_ordered_pairs
 HUBS = 6
 """No-hubs MAP leaves out this many of the commonest prerequisites."""
 _TOP = 5
-_TOPICS_AT_ONCE = 128
 
 _Gold = dict[int, list[int]]
-_Ranking = tuple[int, np.ndarray]
-"""A topic, and the other topics from the best to at least its last prerequisite."""
 
 
 def score_prerequisites(
@@ -71,7 +69,7 @@ def _score(hierarchy: Hierarchy, needs: _Gold) -> tuple[dict[str, Any], dict[int
 
     precisions, without_hubs, outranking, in_top = {}, [], 0, 0
     is_wanted = np.zeros(size, bool)
-    rank = _by_score if hierarchy.method == "auto" else _by_distance
+    rank = _rank_by_score if hierarchy.method == "auto" else rank_by_distance
     for topic, ranking in rank(hierarchy, needs):
         is_wanted[needs[topic]] = True
         hits = is_wanted[ranking]
@@ -119,41 +117,11 @@ def _random_map(hits: np.ndarray, candidates: np.ndarray) -> float | None:
     return float(np.mean(company + (1 - company) * harmonic / candidates))
 
 
-def _by_score(hierarchy: Hierarchy, needs: _Gold) -> Iterator[_Ranking]:
+def _rank_by_score(hierarchy: Hierarchy, needs: _Gold) -> Iterator[tuple[int, np.ndarray]]:
     shuffled = np.random.default_rng(0).permutation(len(hierarchy))  # Breaks ties at random.
     for topic in needs:
         ranking = shuffled[np.argsort(-hierarchy.scores(topic)[shuffled], kind="stable")]
         yield topic, ranking[ranking != topic]
-
-
-def _by_distance(hierarchy: Hierarchy, needs: _Gold) -> Iterator[_Ranking]:
-    """Reconstruction, which sees only the vectors, and never the edges that were given.
-
-    From x, the distance of y rises with |x - y|² / (1 - |y|²). Topics that are neighbours in the
-    layout are ranked together, against only the points that come near enough to their box.
-    """
-    points = hierarchy.vectors
-    room = 1 - np.square(points).sum(axis=1)
-    topics = np.array(list(needs))
-    topics = topics[np.argsort(np.arctan2(*hierarchy.layout[topics].T))]
-    with progress.track("ranking", len(topics), "topics") as task:
-        for block in np.array_split(topics, len(topics) // _TOPICS_AT_ONCE + 1):
-            askers = np.repeat(block, [len(needs[topic]) for topic in block])
-            wanted = np.concatenate([needs[topic] for topic in block])
-            reach = np.max(np.square(points[askers] - points[wanted]).sum(axis=1) / room[wanted])
-            outside = points - points.clip(points[block].min(axis=0), points[block].max(axis=0))
-            near = np.flatnonzero(np.einsum("ij,ij->i", outside, outside) <= 1.001 * reach * room)
-            # Measuring from the block's middle keeps the digits that tell near points apart.
-            ours, theirs = (points[rows] - points[block].mean(axis=0) for rows in (block, near))
-            keys = np.column_stack([np.square(ours).sum(axis=1), -2 * ours, np.ones(len(ours))]) @ (
-                np.vstack([np.ones(len(near)), theirs.T, np.square(theirs).sum(axis=1)])
-                / room[near]
-            )
-            keys[np.arange(len(block)), near.searchsorted(block)] = np.inf
-            for topic, row in zip(block.tolist(), keys, strict=True):
-                ahead = (row <= row[near.searchsorted(needs[topic])].max()).nonzero()[0]
-                yield topic, near[ahead[row[ahead].argsort()]]
-            task.advance(len(block))
 
 
 def _warn_of_labels(hierarchy: Hierarchy, needs: _Gold) -> None:

@@ -1,5 +1,6 @@
 """Placing the nodes of a weighted graph in the Poincaré ball."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -15,10 +16,16 @@ from lexmap.kernels.hyperbolic import Edges, Points, Visit, keep_order, visit_no
 from lexmap.kernels.simd import aligned_zeros, padded_width
 
 _RATE, _GENTLE_RATE = 0.5, 0.03
+"""For points that start at random, and for given ones, whose arrangement should survive."""
 _BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
 _FIRST_DEPTHS = (0.1, 4.0)
+"""Of the greatest hub, and of a leaf."""
+_EPOCHS, _VISITS = (200, 1000), 1_000_000
+"""Small graphs can afford more epochs: as many as make this many visits to nodes."""
+_GENTLE_EPOCHS = 100
 _EDGES_FOR_A_THREAD = 50_000
 _COMPARISONS_AT_ONCE = 2_000_000
+"""Between these, progress is shown and Ctrl-C is heard."""
 
 
 class Embedding(NamedTuple):
@@ -43,10 +50,13 @@ def embed(
     """
     random = np.random.default_rng(options.seed)
     is_ordered = standing is None and start is None
-    depths, top_rate = (None, _RATE) if start is None else (ball.depths_of(start), _GENTLE_RATE)
+    if start is None:
+        depths, top_rate, usual = None, _RATE, int(np.clip(_VISITS // graph.shape[0], *_EPOCHS))
+    else:
+        depths, top_rate, usual = ball.depths_of(start), _GENTLE_RATE, _GENTLE_EPOCHS
     edges, points = _edges(graph), _start(graph, options, standing, start, random)
     nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
-    epochs = options.epochs or max([_default_epochs(graph, depths), *options.snapshot_epochs])
+    epochs = options.epochs or max([usual, *options.snapshot_epochs])
     threads = options.threads or min(usable_cores(), graph.nnz // _EDGES_FOR_A_THREAD + 1)
     visits = [_visit(graph, options) for _ in range(threads)]
     rounds = (graph.nnz + len(nodes) * options.negative) // (_COMPARISONS_AT_ONCE * threads) + 1
@@ -66,29 +76,28 @@ def embed(
         ThreadPoolExecutor(threads) as pool,
     ):
         spread = pool.map if threads > 1 else map
-        for epoch in range(epochs):
-            is_burning_in = epoch + 1 <= epochs * _BURN_IN_SHARE
-            rate = top_rate * (1 - epoch / epochs) / (_BURN_IN_SLOWING if is_burning_in else 1)
+        for epoch, rate in enumerate(_rates(top_rate, epochs), 1):
             random.shuffle(nodes)
             totals = np.zeros(2)
             for chunk in np.array_split(nodes, rounds):
                 seeds = random.integers(2**62, size=threads).tolist()
-                totals += np.sum(
-                    list(spread(work, np.array_split(chunk, threads), visits, seeds)), 0
-                )
+                parts = np.array_split(chunk, threads)
+                totals += np.sum(list(spread(work, parts, visits, seeds)), axis=0)
                 task.advance(graph.nnz / rounds, loss=totals[0] / max(totals[1], 1))
             # This only ever pushes outwards, so it would crowd the rim if it ran all along.
-            if ordered and (rate <= _RATE / _BURN_IN_SLOWING or epoch + 1 == epochs):
+            if ordered and (rate <= _RATE / _BURN_IN_SLOWING or epoch == epochs):
                 keep_order(*ordered, points.heights, least_ratio)
             losses.append(round(float(totals[0] / max(totals[1], 1)), 5))
-            if epoch + 1 in options.snapshot_epochs:
-                snapshots[epoch + 1] = _in_ball(points, options.dim, depths)
+            if epoch in options.snapshot_epochs:
+                snapshots[epoch] = _in_ball(points, options.dim, depths)
     return Embedding(_in_ball(points, options.dim, depths), snapshots, losses, epochs)
 
 
-def _default_epochs(graph: sparse.csr_array, depths: np.ndarray | None) -> int:
-    """Small graphs can afford more, and directions alone settle sooner."""
-    return 100 if depths is not None else min(max(1_000_000 // graph.shape[0], 200), 1000)
+def _rates(top_rate: float, epochs: int) -> Iterator[float]:
+    """Falling to zero, after a slow burn-in."""
+    for epoch in range(epochs):
+        is_burning_in = epoch + 1 <= epochs * _BURN_IN_SHARE
+        yield top_rate * (1 - epoch / epochs) / (_BURN_IN_SLOWING if is_burning_in else 1)
 
 
 def _edges(graph: sparse.csr_array) -> Edges:

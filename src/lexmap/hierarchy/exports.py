@@ -3,7 +3,7 @@
 from lexmap.files import StrPath
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GIVEN, REJECTED
-from lexmap.hierarchy.pairs import VERDICT_COLUMN
+from lexmap.hierarchy.verdicts import VERDICT_COLUMN
 from lexmap.tables import write_table
 
 

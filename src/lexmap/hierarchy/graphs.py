@@ -70,7 +70,10 @@ def with_implied(graph: sparse.csr_array) -> sparse.csr_array:
         further = [reach[earlier] for earlier in set(places[direct].tolist()) - {place}]
         reach.append(np.unique(np.concatenate([direct, *further])))
         if (total := total + len(reach[-1]) * int(members[place])) > MOST_IMPLIED_EDGES:
-            raise LexmapError(f"--closure gives over {MOST_IMPLIED_EDGES:,} edges; leave it out")
+            raise LexmapError(
+                f"the pairs imply over {MOST_IMPLIED_EDGES:,} edges; "
+                "give fewer, or leave out --closure"
+            )
     columns = [reach[place] for place in places]
     rows = np.repeat(np.arange(size), [len(found) for found in columns])
     lightest = np.full(size, np.inf)

@@ -163,7 +163,7 @@ class Hierarchy:
             return "linked in the graph, and more central"
         unit = self.details["unit"]
         facts = [
-            f"named {_count(link['cited'], 'time')} in its article" if link["cited"] else "",
+            f"{_count(link['cited'], 'mention')} in its article" if link["cited"] else "",
             f"together in {_count(link['shared'], unit)}" if link["shared"] else "",
         ]
         found = ", ".join(filter(None, facts)) or "used in similar text"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -14,61 +15,85 @@ from lexmap.model.keys import fold
 from lexmap.topics.topic import Topic
 
 _HEADING_WEIGHT = 4
+"""A mention in a heading counts as this many."""
 _SHORTLIST = 8
+
+
+def find_introductions(sample: Sample) -> dict[str, Introduction]:
+    """A topic's own article, or else the unit that dwells on it most, at its fullest page."""
+    places = _Places(sample.corpus)
+    weights = np.where(places.headings.holding(sample.positions) >= 0, _HEADING_WEIGHT, 1)
+    found = {}
+    for row, units in enumerate(_shortlists(sample, weights)):
+        topic = sample.topics[row]
+        if topic.document >= 0:
+            found[topic.key] = places.beginning(topic.document)
+        elif len(units):
+            titles = [places.title(places.document_at(start)) for start in sample.starts[units]]
+            unit = units[np.argmax([_share_of_title(topic, title) for title in titles])]
+            first, last = sample.units.searchsorted([unit, unit + 1])
+            own = first + np.flatnonzero(sample.rows[first:last] == row)
+            found[topic.key] = places.fullest(sample.positions[own], weights[own])
+    return found
 
 
 class _Spans:
     def __init__(self, corpus: Corpus, kind: str) -> None:
         table = corpus.spans(kind)
         self._starts, self._labels = table["start"].to_numpy(), table["label"]
+        # The last end serves the positions before any span.
         self._ends = np.append(self._starts + table["length"].to_numpy(), 0)
-
-    def last_before(self, positions: np.ndarray) -> np.ndarray:
-        return self._starts.searchsorted(positions, side="right") - 1
 
     def holding(self, positions: np.ndarray) -> np.ndarray:
         """The span that holds each position, or -1."""
-        spans = self.last_before(positions)
+        spans = self._last_before(positions)
         return np.where(positions < self._ends[spans], spans, -1)
 
-    def label(self, span: int, since: int) -> str | None:
-        """Only if the span ends after a position, such as the start of a document."""
+    def fullest(self, positions: np.ndarray, weights: np.ndarray) -> int:
+        """The first of the positions that follow the span with the most weight after it."""
+        spans = self._last_before(positions)
+        return int(positions[np.bincount(spans - spans[0], weights)[spans - spans[0]].argmax()])
+
+    def label(self, position: int, since: int) -> str | None:
+        """That of the last span before a position, if it ends after `since`."""
+        span = self._starts.searchsorted(position, side="right") - 1
         return self._labels[span].as_py() if self._ends[span] > since else None
 
+    def _last_before(self, positions: np.ndarray) -> np.ndarray:
+        return self._starts.searchsorted(positions, side="right") - 1
 
-def find_introductions(sample: Sample) -> dict[str, Introduction]:
-    """A topic's own article, or else the unit that dwells on it most, at its fullest page."""
-    corpus, offsets = sample.corpus, sample.corpus.document_offsets
-    pages, headings = _Spans(corpus, "pages"), _Spans(corpus, "headings")
-    weights = np.where(headings.holding(sample.positions) >= 0, _HEADING_WEIGHT, 1)
-    document_of = offsets.searchsorted(sample.starts, side="right") - 1
-    titles, sources, urls = (corpus.documents[name] for name in ("title", "source", "url"))
-    found = {}
-    for row, units in enumerate(_shortlists(sample, weights)):
-        topic = sample.topics[row]
-        if topic.document >= 0:
-            document, section = topic.document, None
-            page = pages.label(int(pages.holding(offsets[document])), offsets[document])
-        elif len(units):
-            names = [titles[document].as_py() or "" for document in document_of[units]]
-            unit = units[np.argmax([_is_named(topic, name) for name in names])]
-            document, within = (
-                document_of[unit],
-                slice(*sample.units.searchsorted([unit, unit + 1])),
-            )
-            own = within.start + np.flatnonzero(sample.rows[within] == row)
-            page = pages.label(
-                _fullest(pages, sample.positions[own], weights[own]), offsets[document]
-            )
-            heading = _fullest(headings, sample.positions[own], weights[own])
-            section = None if page else headings.label(heading, offsets[document])
-        else:
-            continue
-        source = urls[document].as_py() or sources[document].as_py() or ""
-        title = titles[document].as_py() or source or f"document {document + 1}"
+
+class _Places:
+    def __init__(self, corpus: Corpus) -> None:
+        self.pages, self.headings = _Spans(corpus, "pages"), _Spans(corpus, "headings")
+        self._offsets, self._documents = corpus.document_offsets, corpus.documents
+
+    def document_at(self, position: int) -> int:
+        return int(self._offsets.searchsorted(position, side="right")) - 1
+
+    def title(self, document: int) -> str:
+        title = self._documents["title"][document].as_py()
+        return title or self._source(document) or f"document {document + 1}"
+
+    def beginning(self, document: int) -> Introduction:
+        start = self._offsets[document]
+        page = self.pages.label(start, since=start)
+        return Introduction(self.title(document), page, self._source(document))
+
+    def fullest(self, positions: np.ndarray, weights: np.ndarray) -> Introduction:
+        """The page with the most of these mentions, or else the section."""
+        has_pages = self.pages.holding(positions).max() >= 0
+        position = (self.pages if has_pages else self.headings).fullest(positions, weights)
+        document = self.document_at(position)
+        start, title = self._offsets[document], self.title(document)
+        page = self.pages.label(position, since=start)
+        section = None if page else self.headings.label(position, since=start)
         place = f"{title}: {section}" if section and section != title else title
-        found[topic.key] = Introduction(place, page, source)
-    return found
+        return Introduction(place, page, self._source(document))
+
+    def _source(self, document: int) -> str:
+        url, source = (self._documents[name][document].as_py() for name in ("url", "source"))
+        return url or source or ""
 
 
 def _shortlists(sample: Sample, weights: np.ndarray) -> Iterator[np.ndarray]:
@@ -77,18 +102,15 @@ def _shortlists(sample: Sample, weights: np.ndarray) -> Iterator[np.ndarray]:
     counts = sparse.csr_array((weights.astype(float), (sample.rows, sample.units)), shape)
     counts.data *= np.sqrt(counts.data / counts.sum(axis=0)[counts.indices])
     best = heaviest(counts, _SHORTLIST)
-    for first, last in zip(best.indptr, best.indptr[1:], strict=False):
+    for first, last in pairwise(best.indptr):
         yield best.indices[first:last][np.argsort(-best.data[first:last], kind="stable")]
 
 
-def _fullest(spans: _Spans, positions: np.ndarray, weights: np.ndarray) -> int:
-    numbers, inverse = np.unique(spans.last_before(positions), return_inverse=True)
-    return int(numbers[np.bincount(inverse, weights).argmax()])
-
-
-def _is_named(topic: Topic, title: str) -> bool:
+def _share_of_title(topic: Topic, title: str) -> float:
+    """How much of a title is one of the topic's names."""
     words = _words(title)
-    return any(_words(name) in words for name in (topic.key, *topic.aliases))
+    names = map(_words, (topic.key, *topic.aliases))
+    return max(len(name) * (name in words) for name in names) / len(words)
 
 
 def _words(text: str) -> str:

@@ -1,7 +1,6 @@
 """Learning from the prerequisites that a teacher has confirmed or rejected."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.special import expit, logsumexp
 
 from lexmap import progress
 from lexmap.errors import LexmapError
-from lexmap.hierarchy.graphs import make_graph
+from lexmap.hierarchy.graphs import make_graph, with_implied
 from lexmap.hierarchy.hierarchy import names_of
 from lexmap.hierarchy.links import SUGGESTIONS
 from lexmap.hierarchy.options import HierarchyOptions
@@ -20,7 +19,11 @@ from lexmap.hierarchy.ranking import Pool, terms
 from lexmap.topics.topic import Topic
 
 _FAINTEST_VOTE = 0.01
+"""A smaller share of the voices is hardly more than none."""
 _PRIOR_PRECISION = 200
+"""With this many confirmed pairs, each weight may stray by about 1 from where it starts."""
+_AGAINST_CYCLES = 5
+"""The log of the odds against needing one's own dependant, until the labels show such cycles."""
 _MOST_VOTES = 8_000_000
 
 
@@ -38,7 +41,7 @@ def read_labels(options: HierarchyOptions, topics: Sequence[Topic]) -> Labels:
     size, path = len(topics), options.labels
     if path is None:
         return Labels(sparse.csr_array((size, size)), sparse.csr_array((size, size)))
-    pairs, names = read_ordered_pairs(path, options.edges), names_of(topics)
+    pairs, names = read_ordered_pairs(path, options.edges, is_review=True), names_of(topics)
     rows = np.array([-1 if (row := names.find(name)) is None else row for name in pairs.names])
     ends = np.stack([rows[pairs.topics], rows[pairs.prerequisites]])
     is_known = ends.min(axis=0) >= 0
@@ -63,21 +66,21 @@ def labelled_confidence(pool: Pool, basicness: np.ndarray, labels: Labels) -> np
     No feature of a topic sees that topic's own labels, as the other topics have none.
     """
     confirmed, rejected = labels
-    size, width = pool.candidates.shape
     reviewed = np.flatnonzero((confirmed + rejected).sum(axis=1))
-    reviewed = reviewed[:: len(reviewed) * size // _MOST_VOTES + 1]
-    cells = np.arange(size).repeat(width), pool.candidates.ravel()
-    is_right = confirmed[cells].reshape(size, width).astype(np.float32)
+    reviewed = reviewed[:: len(reviewed) * len(basicness) // _MOST_VOTES + 1]
+    is_right = pool.take(confirmed)
     own = terms(pool, basicness)
-    learned = [
-        np.log1p(confirmed.sum(axis=0)[pool.candidates] - is_right, dtype=np.float32),
-        *_votes(pool, reviewed, labels),
-    ]
-    features = [*own, *learned, np.ones_like(is_right)]
+    demand = np.log1p(confirmed.sum(axis=0)[pool.candidates] - is_right, dtype=np.float32)
     offset = np.log(SUGGESTIONS) - np.median(logsumexp(np.mean(own, axis=0), axis=1))
-    prior = np.array([1 / len(own)] * len(own) + [0] * len(learned) + [offset])
+    features, prior = zip(
+        *((term, 1 / len(own)) for term in own),
+        *((vote, 0) for vote in (demand, *_votes(pool, reviewed, labels))),
+        (-pool.take(with_implied(confirmed).T), _AGAINST_CYCLES),
+        (np.ones_like(is_right), offset),
+        strict=True,
+    )
     table = np.column_stack([feature[reviewed].ravel() for feature in features])
-    weights = _regress(table, is_right[reviewed].ravel(), prior).astype(np.float32)
+    weights = _regress(table, is_right[reviewed].ravel(), np.array(prior)).astype(np.float32)
     return expit(sum(weight * feature for weight, feature in zip(weights, features, strict=True)))
 
 
@@ -97,14 +100,18 @@ def _votes(pool: Pool, reviewed: np.ndarray, labels: Labels) -> Iterator[np.ndar
         voices[reviewed, np.arange(len(reviewed))] = 0
         voices /= voices.sum(axis=1, keepdims=True).clip(1e-9)
         for sign, graph in ((1, labels.confirmed), (-1, labels.rejected)):
-            shares = (voices[rows] @ graph[reviewed].astype(np.float32) for rows in blocks)
-            wanted = (pool.candidates[rows] for rows in blocks)
-            pooled = np.vstack(list(map(np.take_along_axis, shares, wanted, repeat(1))))
+            verdicts = graph[reviewed].astype(np.float32)
+            pooled = np.vstack(
+                [np.take_along_axis(voices[b] @ verdicts, pool.candidates[b], 1) for b in blocks]
+            )
             yield from (sign * pooled, sign * np.log1p(pooled / _FAINTEST_VOTE))
 
 
 def _regress(features: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The likeliest weights, each with a normal prior around the given one."""
+    # The first few labels share their topics' quirks, and say less than their number suggests.
+    precision = _PRIOR_PRECISION / max(outcomes.sum(), 1)
+    features = features.astype(np.float64)
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits, change = features @ weights, weights - prior
@@ -113,7 +120,4 @@ def _regress(features: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> n
 
     # By chance, a few labels could turn a feature on its head. The last weight is the offset.
     bounds = [(0, None)] * (len(prior) - 1) + [(None, None)]
-    # The first few labels share their topics' quirks, and say less than their number suggests.
-    precision = _PRIOR_PRECISION / max(outcomes.sum(), 1)
-    features = features.astype(np.float64)
     return minimize(cost, prior, jac=True, bounds=bounds).x

@@ -52,6 +52,7 @@ def learn_hierarchy(
     else:
         inputs, make = _corpus_work(Corpus(open_folder(source, "corpus")), model, chosen)
     recipe = chosen.changed() | {"inputs": digest(inputs)}
+    # The labels count by their contents, and threads do not change what was asked for.
     for name in ("labels", "threads"):
         recipe.pop(name, None)
     if out is None:
@@ -89,7 +90,8 @@ def _corpus_work(
     model = None if given_model is None or is_published else load_model(given_model)
 
     def make() -> Hierarchy:
-        from lexmap.hierarchy.corpus_methods import from_cooccurrence, from_signals
+        from lexmap.hierarchy.cooccurrence import from_cooccurrence
+        from lexmap.hierarchy.default_method import from_signals
 
         if is_published:
             return from_cooccurrence(corpus, options)

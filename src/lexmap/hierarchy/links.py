@@ -78,5 +78,5 @@ def walk(
 
 
 def ranks_of(values: np.ndarray) -> np.ndarray:
-    """Each value's place in rising order, with no ties."""
+    """Each value's place in rising order along the last axis, with no ties."""
     return np.argsort(np.argsort(values, kind="stable")).astype(np.int32)

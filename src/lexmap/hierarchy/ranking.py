@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_ndtr, ndtri, softmax
 
 from lexmap import progress
 from lexmap.hierarchy.links import SUGGESTIONS
-from lexmap.hierarchy.signals import View, cosines, standard
-from lexmap.model.model import Model
-from lexmap.model.nearest import unit
-from lexmap.topics.topic import Topic
+from lexmap.hierarchy.matrices import View, standard
 
 POOL = 256
+"""How many of its most related topics each topic ranks."""
 _CELLS_AT_ONCE = 2_000_000
-_POLES = ("basic, elementary foundations", "advanced, specialised research")
 
 
 class Pool(NamedTuple):
@@ -24,14 +22,11 @@ class Pool(NamedTuple):
     candidates: np.ndarray
     relatedness: np.ndarray
 
-
-def ask_encoder(model: Model, topics: Sequence[Topic]) -> tuple[View, np.ndarray]:
-    """What a pretrained model knows of the titles: which are related, and which sound basic."""
-    from lexmap.model.encoder import Encoder
-
-    titles = [topic.key.replace("_", " ") for topic in topics]
-    vectors = unit(Encoder(**model.details["encoder"]).encode([*_POLES, *titles]))
-    return cosines(vectors[2:], is_centred=True), standard(vectors[2:] @ (vectors[0] - vectors[1]))
+    def take(self, graph: sparse.csr_array) -> np.ndarray:
+        """The weight of the edge from each topic to each of its candidates."""
+        size, width = self.candidates.shape
+        weights = graph[np.arange(size).repeat(width), self.candidates.ravel()]
+        return weights.reshape(size, width).astype(np.float32)
 
 
 def gather(sources: Sequence[Sequence[View]], demand: np.ndarray) -> Pool:

@@ -1,0 +1,52 @@
+"""What the topics' own articles say about the other topics."""
+
+import numpy as np
+from scipy import sparse
+
+from lexmap.corpus.subjects import LINK_TOPICS, topic_links
+from lexmap.hierarchy.graphs import make_graph
+from lexmap.hierarchy.matrices import standard
+from lexmap.hierarchy.sample import Sample
+
+
+class Articles:
+    """Matrices have a row for each topic's article, and a column for each topic that it names."""
+
+    def __init__(self, sample: Sample) -> None:
+        size, self._has_article = len(sample.topics), sample.articles >= 0
+        owners, sentences, named = _mentions(sample)
+        self.citations = make_graph(size, owners, named, np.ones(len(owners)))
+        """How often it names the topic."""
+        first = np.unique(owners.astype(np.int64) * size + named, return_index=True)[1]
+        earliness = 1 / np.log2(2 + sentences[first])
+        leads = make_graph(size, owners[first], named[first], earliness)
+        self.leads = (leads + leads * _links(sample) if leads.nnz else leads).astype(np.float32)
+        """How early it names the topic. A link doubles that."""
+
+    def basicness(self) -> np.ndarray:
+        """Two votes, which count as far as the topics have articles."""
+        cited, citing = (np.log1p(self.leads.sum(axis=axis)) for axis in (0, 1))
+        votes = standard(cited) + standard((cited - citing) * self._has_article)
+        return votes * self._has_article.mean()
+
+
+def _mentions(sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The article's topic, the number of the sentence, and the topic that it mentions."""
+    offsets, sentences = sample.corpus.document_offsets, sample.corpus.sentence_offsets
+    starts = offsets[sample.articles]
+    ends = np.where(sample.articles >= 0, offsets[sample.articles + 1], starts)
+    owners, positions, named = sample.mentions_within(starts, ends)
+    first_sentences = sentences.searchsorted(starts, "right")
+    return owners, sentences.searchsorted(positions, "right") - first_sentences[owners], named
+
+
+def _links(sample: Sample) -> sparse.csr_array:
+    corpus, size = sample.corpus, len(sample.topics)
+    # The spare place at the end takes the topics without an article.
+    owner_of = np.full(len(corpus) + 1, -1, np.int32)
+    owner_of[sample.articles] = np.arange(size)
+    found = [np.empty((2, 0), np.int32)]
+    for documents, topics in topic_links(corpus, corpus.folder.array(LINK_TOPICS)):
+        ends = np.stack([owner_of[documents], sample.row_of[topics]])
+        found.append(ends[:, ends.min(axis=0) >= 0])
+    return make_graph(size, *np.hstack(found))

@@ -72,6 +72,15 @@ def test_one_pass_serves_until_the_dump_changes(dump, monkeypatch):
     assert len(Catalogue.of([write_dump(dump)]).titles) == 0
 
 
+def test_the_remedy_for_a_cut_works_with_topics(tmp_path, cli):
+    path = write_dump(tmp_path / "cut.xml", page("Otter", "Swims."), page("Bank", BOTH), end="")
+    (topics := tmp_path / "topics.txt").write_text("Otter\nRiver\n")
+    command = "corpus", path, "--topics", topics, "-o", tmp_path / "corpus"
+    assert "--max-documents 2" in cli(*command).refusal
+    assert cli(*command, "--max-documents", 2).status == 0
+    assert cli("info", tmp_path / "corpus", "--json").json["documents"] == 2
+
+
 def test_only_the_chosen_blocks_of_a_single_stream_are_read(tmp_path, monkeypatch):
     generated_dump.write_dump(tmp_path / "plain.xml", articles=300)
     path = tmp_path / "one.xml.bz2"
@@ -108,7 +117,8 @@ def test_chosen_pages_are_found_again_however_chunks_fall(tmp_path, monkeypatch,
 def test_lists_and_dates_are_known_by_their_titles():
     left_out = """List of otters|Outline of physics|Index of optics articles|Glossary of botany|1999
         |2013 in science|1990s in film|44 BC|May 5|5. Mai|16 di Fevrâr|Liste der Flüsse|1999年
-        |Список рек|日本の川一覧|2013 en science|1999 год в науке|רשימת נהרות"""
+        |Список рек|日本の川一覧|2013 en science|1999 год в науке|רשימת נהרות
+        |5 Mayıs|2013'te bilim|1er mai|5 maja|1990-е годы|۱۹۹۹ (میلادی)|۵ مه|१९९९|५ मई|5 במאי"""
     kept = """History of physics|Listeria|Index (economics)|2001: A Space Odyssey|1984 (novel)
         |1918 flu pandemic|3D printing|4 Vesta|Linked list|Index case"""
     for titles, expected in ((left_out, True), (kept, False)):

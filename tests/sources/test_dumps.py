@@ -210,6 +210,34 @@ def test_parts_are_read_in_order_and_never_beside_the_whole(tmp_path):
     assert not is_companion(whole)
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "pages-articles1.xml-p1p5 pages-articles1.xml-p1p5.bz2 pages-articles2.xml-p6p9.bz2",
+        "pages-articles1.xml-p1p5 pages-articles2.xml-p6p9.bz2",
+        "pages-articles-multistream1.xml-p1p5.bz2 pages-articles2.xml-p6p9.bz2",
+        "p1p5.xml p1p5.xml.bz2 p6p9.xml.bz2",
+    ],
+)
+def test_parts_in_mixed_forms_give_each_page_once(tmp_path, names):
+    for name in names.split():
+        xml = HEAD + page("First" if "p1p5" in name else "Second", "text") + END
+        data = streams(xml) if name.endswith(".bz2") else xml.encode()
+        (tmp_path / f"furwiki-2026-01-01-{name}").write_bytes(data)
+    documents, _ = read_dump(*tmp_path.iterdir())
+    assert [document["title"] for document in documents] == ["First", "Second"]
+
+
+def test_two_dates_of_one_wiki_are_refused_but_two_wikis_are_read(tmp_path):
+    old, new, other = (
+        write_dump(tmp_path / f"{name}-pages-articles.xml", PAGES[0])
+        for name in ("furwiki-20220301", "furwiki-latest", "scnwiki-latest")
+    )
+    assert len(read_dump(old, other)[0]) == 2
+    with pytest.raises(LexmapError, match="two dates"):
+        read_dump(old, new)
+
+
 def test_aliases_beside_the_dump_and_case_sensitive_titles(tmp_path):
     query = {
         "namespacealiases": [{"id": 14, "*": "Grup"}],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lexmap.sources.document import Findings
 from lexmap.sources.wikipedia.dump import plan_dump
 from lexmap.sources.wikipedia.titles import normalise_title
-from tests.dumps import page, read_dump, write_dump
+from tests.dumps import HEAD, page, read_dump, write_dump
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +19,9 @@ def dump(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def article(dump):
-    def read(wikitext, title="Otter"):
-        documents, _ = read_dump(write_dump(dump, page(title, wikitext)))
+    def read(wikitext, title="Otter", language="fur"):
+        head = HEAD.replace('"fur"', f'"{language}"')
+        documents, _ = read_dump(write_dump(dump, page(title, wikitext), head=head))
         return documents[0] if documents else None
 
     return read
@@ -51,6 +52,11 @@ PROSE = {
     "東京（{{IPA|t}}、とうきょう）（{{IPA|t}}）は": "東京（とうきょう）は",
     "a {{nikt|de|Haus}} b {{miara|7|km|mi}} c ({{obcy|Kot}}) {{tag|e}}": "a Haus b 7 km c (Kot)",
     "le XIX{{e}} ({{date|14|mai|1889}})\n{{Link FA|de}}": "le XIXe (14 mai 1889)",
+    "a ({{łac.|Cracovia}}, {{ang.|Cracow}}) b {{x|c d}}": "a (Cracovia, Cracow) b c d",
+    "{{iw|Наука (журнал)|Наука|en}} {{нп5|Смит||en|Smith}} {{ill|de|Haus}}": "Наука Смит Haus",
+    "'''{{PAGENAME}}''' swims [http://a.example/{{PAGENAME}}/b here]": "Otter swims here",
+    "تهران ({{IPA|t}}، بزرگ) <ref>x</ref>، می{{فم}}رود": "تهران (بزرگ)، می\u200cرود",
+    "दिल्ली है {{cn}}।": "दिल्ली है।",
     "One {{oops two [[three]] {{x}} four": "One oops two three four",
     "{{Infobox\n| name = Otter\n| size = 3\nOtters {{nowrap|swim}}.": "Infobox\nOtters swim.",
     # Links
@@ -79,6 +85,29 @@ PROSE = {
 @pytest.mark.parametrize(("wikitext", "prose"), PROSE.items())
 def test_wikitext_becomes_prose(article, wikitext, prose):
     assert article(wikitext)["text"] == prose
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "french", "portuguese"),
+    [
+        ("Il dit {{citation|je viens}}.", "Il dit je viens.", "Il dit."),
+        ("a {{1er}} b {{XXe siècle}} c {{IV}}", "a 1er b XXe siècle c IV", "a b c"),
+        ("[[b|{{7e|rang}}]] c\n{{Ver artigo principal|D}}", "7e rang c", "c"),
+        ("a\n==Citations==\nb", "a\nCitations\nb", "a"),
+    ],
+)
+def test_a_name_can_mean_something_else_in_one_language(article, wikitext, french, portuguese):
+    assert article(wikitext, language="fr")["text"] == french
+    assert article(wikitext, language="pt")["text"] == portuguese
+
+
+@pytest.mark.parametrize(("language", "title"), [("tr", "İklim"), ("de", "Iklim")])
+def test_links_get_the_capital_of_the_language(article, language, title):
+    assert spans(article("[[iklim]]", language=language), "links") == [("iklim", title)]
+
+
+def test_a_long_title_cannot_multiply_a_page(article):
+    assert len(article("{{PAGENAME}}" * 1000, title="x" * 255)["text"]) < 13_000
 
 
 def test_links_and_headings_have_their_places(article):
@@ -115,6 +144,7 @@ def test_lead_terms_come_from_hatnotes_and_bold(article):
         ("Mars (значения)", "Многое.", False),
         ("Mars", "'''Mars''' pò jessi:\n* [[Mars (planet)]]\n* [[Mars (diu)]]\n{{xyz}}", False),
         ("Mars", "'''Mars''' is a [[genus]] of:\n* [[Mars alba]]\n* [[Mars nigra]]", True),
+        ("Mars (film)", "{{Italic disambiguation}}A film.", True),
         ("Mars (DP)", "It is like {{dp|Pluto}}.{{disambiguation needed}}", True),
     ],
 )
@@ -127,6 +157,7 @@ FRAGMENTS = [
     *("[[", "]]", "[", "]", "[[a|", "[[a]]", "[[File:a|", "[[de:", "[http://a ", "http://", "%C3"),
     *("<ref>", "</ref>", "<ref ", "<nowiki>", "</nowiki>", "<!--", "-->", "<br>", "<", ">", "</"),
     *("\n{|", "\n|}", "\n==", "==\n", "\n*", "\n:''", "\n", "''", "'''", "__", "-{", "}-", "{{x}}"),
+    *("{{PAGENAME}}", "{{ill|a|", "{{siglo|", "l'", "،", "।"),
     *("&", "&#", "&amp;", ";", "(", ")", "（", "、", "|", "=", ":", " ", "a", "É", "日", "😀", '"'),
 ]
 soups = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)

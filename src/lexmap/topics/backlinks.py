@@ -18,18 +18,23 @@ _LIST_OPENINGS = """
 _LIST_ENDINGS = """
     一覧 列表 年表 用語集 术语表 術語表 .목록 .listesi .listája .luettelo .loend .sąrašas .सूची .তালিকা
 """
-_IN = "in|im|en|au|aux|dans|nel|nella|nello|na|no|em|a|al|w|we|v|ve|i|în|u|в|у|на"
-_YEAR = r"(ad.|années.|anni.|años.)?\d{1,4}(s|er|[–-]\d{2,4})?"
-_ERA = r"(.(bce?|ad|ce|год|рік|v\..?chr\.|a\..?c\.|av\..j\.-c\.|до.н\..?э\.))?"
-_MONTH = r"[^\d\s:(),]{3,12}"
+_IN = "in|im|en|au|aux|dans|nel|nella|nello|na|no|em|a|al|w|we|v|ve|i|în|u|в|у|на|در|في|में"
+_YEAR = r"(ad.|années.|anni.|años.|lata.)?\pN{1,4}(s|er|-е.годы|'l[ae]r|[–-]\d{2,4})?"
+_ERA = r"(.(bce?|ad|ce|год|рік|v\..?chr\.|a\..?c\.|av\..j\.-c\.|до.н\..?э\.|\((میلادی|خورشیدی)\)))?"
+_DAY = r"([1-9]|[12]\d|3[01]|1er)"
+_ENGLISH_MONTHS = "january|february|march|april|may|june|july|august|october|(sept|nov|dec)ember"
+_TURKISH_MONTHS = "ocak|şubat|mart|nisan|mayıs|haziran|temmuz|ağustos|eylül|ekim|kasım|aralık"
 _PATTERNS = [
     f"^({'|'.join(_LIST_OPENINGS.split())}) ",
     f"({'|'.join(_LIST_ENDINGS.split())})$",
-    f"^{_YEAR}{_ERA}($| ({_IN}) | ב)",
+    f"^{_YEAR}{_ERA}($| ({_IN}) | ב|'[dt][ae] )",  # 2013 in science, 2013'te bilim
     r"^(紀元前|前|พ\.ศ\. )?\d{1,4}(年代?|년대?)?($|の)",
     r"^\d{1,2}(月|월 )\d{1,2}[日일]$",
-    r"^(january|february|march|april|may|june|july|august|september|october|(nov|dec)ember) \d+$",
-    rf"(?-i:^([1-9]|[12]\d|3[01])(\.? \p{{Ll}}{{3,12}}|(\.| de| di) {_MONTH})$)",
+    rf"^({_ENGLISH_MONTHS}) \d+$",
+    f"^{_DAY} ({_TURKISH_MONTHS})$",
+    rf"(?-i:^{_DAY} \p{{Ll}}{{3,12}}$)",  # 5 maja, but not 4 Vesta
+    rf"^{_DAY}(\.| de| di) [^\d\s:(),]{{3,12}}$",  # 5. Mai, 5 de mayo
+    r"^\pN{1,2} [\p{Lo}\pM]{2,12}$",  # A day in a script without capitals
 ]
 
 

@@ -1,15 +1,17 @@
 """All the passes, for each page of a stretch of XML."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lexmap.kernels.jit import hot_kernel
 from lexmap.kernels.wiki.lines import write_prose
-from lexmap.kernels.wiki.names import PREFIX, QUALIFIER, Rules, meaning
+from lexmap.kernels.wiki.names import PREFIX, QUALIFIER, Rules, Tables, meaning, rules_of
 from lexmap.kernels.wiki.output import (
     LINK_SPAN,
     REDIRECT_SPAN,
+    SPAN,
+    STATE,
     TITLE_SPAN,
     Output,
     add_labelled,
@@ -17,7 +19,8 @@ from lexmap.kernels.wiki.output import (
     rewind,
 )
 from lexmap.kernels.wiki.pages import unescape
-from lexmap.kernels.wiki.scan import Pointer, at, pointer, routine, skip_over, skip_to
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import PADDING, Pointer, at, pointer, skip_over, skip_to
 from lexmap.kernels.wiki.tags import strip_tags
 from lexmap.kernels.wiki.templates import MOST_ARGUMENTS, expand_templates
 
@@ -25,7 +28,24 @@ ARTICLE_PAGE, LIST_PAGE, EMPTY_PAGE, REDIRECT_PAGE, DISAMBIGUATION_PAGE, OTHER_P
 """A LIST_PAGE is one paragraph and a list, as an unmarked disambiguation page is."""
 MOST_PROSE_OF_A_DISAMBIGUATION = 4000
 """What marks such a page on one wiki may be a hatnote on another."""
-BOUNDS_SIZE = 2 * MOST_ARGUMENTS
+RESULT = np.dtype([(name, np.int32) for name in ("kind", "text_end", "last_span", "prose_bytes")])
+_FULL_WIDTH_COLON = "\xef\xbc\x9a"
+
+
+class Articles(NamedTuple):
+    results: np.ndarray
+    """A row for each page, after one that says where the first starts."""
+    text: np.ndarray
+    spans: np.ndarray
+    """Only pages of the main namespace have any, the first of which is the title."""
+    labels: np.ndarray
+
+
+class _Scratch(NamedTuple):
+    text: np.ndarray
+    stripped: np.ndarray
+    stack: np.ndarray
+    bounds: np.ndarray
 
 
 @routine
@@ -68,60 +88,80 @@ def _add_redirect(xml: Pointer, page: Any, text: Pointer, out: Output, rules: Ru
 
 
 @routine
-def _is_only_a_list(out: Output, start: int, title_span: int) -> bool:
+def _is_only_a_list(out: Output, start: int) -> bool:
     """Whether the only paragraph is the first line, has no link, and ends with a colon."""
     out.text[out.state.size] = 0
     end = skip_to(out.text, start, "\n")
-    for row in range(title_span + 1, out.state.spans + 1):
-        if out.spans[4 * row] == LINK_SPAN:
-            is_led_in = at(out.text, end - 1, ":") or at(out.text, end - 2, "\xbc\x9a")
-            return out.state.paragraphs == 1 and out.spans[4 * row + 1] > end and is_led_in
+    for row in range(out.state.title_span + 1, out.state.spans + 1):
+        if out.spans[row].kind == LINK_SPAN:
+            is_led_in = at(out.text, end - 1, ":") or at(out.text, end - 3, _FULL_WIDTH_COLON)
+            return out.state.paragraphs == 1 and out.spans[row].start > end and is_led_in
     return False
 
 
-@hot_kernel
-def read_articles(
-    data: np.ndarray,
-    pages: np.ndarray,
-    tables: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    output: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    results: np.ndarray,
-) -> None:
-    """Each page gets a result of its kind, the end of its text, its last span and its prose bytes.
+@routine
+def _read_article(xml: Pointer, page: Any, scratch: _Scratch, out: Output, rules: Rules) -> int:
+    """Write a page's prose and spans, and say what kind of page it is."""
+    text, stripped = pointer(scratch.text), pointer(scratch.stripped)
+    state, start = out.state, out.state.size
+    size = unescape(xml, page.title, text, rules) if page.title else 0
+    if not (size and _is_main(xml, page, text, rules)):
+        return OTHER_PAGE
+    add_labelled(out, TITLE_SPAN, -1, text, 0, size)
+    state.title_span, state.title_room = state.spans, page.end - page.start
+    is_titled_disambiguation = _is_titled_disambiguation(text, size, rules)
+    text[0] = 0
+    if page.text:
+        unescape(xml, page.text, text, rules)
+    if _add_redirect(xml, page, text, out, rules):
+        return REDIRECT_PAGE
+    strip_tags(text, stripped, rules)
+    expand_templates(stripped, text, pointer(scratch.stack), pointer(scratch.bounds), rules)
+    write_prose(text, out, rules)
+    is_short = state.page_prose_bytes <= MOST_PROSE_OF_A_DISAMBIGUATION
+    if is_titled_disambiguation or (state.is_disambiguation and is_short):
+        rewind(out, start)
+        return DISAMBIGUATION_PAGE
+    if state.size == start:
+        return EMPTY_PAGE
+    return LIST_PAGE if _is_only_a_list(out, start) else ARTICLE_PAGE
 
-    Only pages of the main namespace have spans, the first of which is the title.
-    """
-    xml, result = pointer(data), pointer(results)
-    slots, keys, meanings, capitals = tables
-    rules = Rules(
-        pointer(slots), slots.size - 1, pointer(keys), pointer(meanings), pointer(capitals)
-    )
-    one, other = pointer(scratch[0]), pointer(scratch[1])
-    out = Output(output[0][0], pointer(output[1]), pointer(output[2]), pointer(output[3]))
-    state = out.state
+
+@hot_kernel
+def _read_pages(
+    xml: np.ndarray,
+    pages: np.ndarray,
+    tables: Tables,
+    scratch: _Scratch,
+    state: np.ndarray,
+    articles: Articles,
+) -> None:
+    rules = rules_of(tables)
+    out = Output(state[0], pointer(articles.text), articles.spans, pointer(articles.labels))
     for number in range(pages.size):
-        page, kind, start = pages[number], OTHER_PAGE, state.size
-        size = unescape(xml, page.title, one, rules) if page.title else 0
-        if size and _is_main(xml, page, one, rules):
-            add_labelled(out, TITLE_SPAN, -1, one, 0, size)
-            title_span = state.spans
-            is_disambiguation = _is_titled_disambiguation(one, size, rules)
-            one[0] = 0
-            if page.text:
-                unescape(xml, page.text, one, rules)
-            if _add_redirect(xml, page, one, out, rules):
-                kind = REDIRECT_PAGE
-            else:
-                strip_tags(one, other, rules)
-                expand_templates(other, one, pointer(scratch[2]), pointer(scratch[3]), rules)
-                write_prose(one, out, rules)
-                kind = LIST_PAGE if _is_only_a_list(out, start, title_span) else ARTICLE_PAGE
-                is_short = state.page_prose_bytes <= MOST_PROSE_OF_A_DISAMBIGUATION
-                if is_disambiguation or (state.is_disambiguation and is_short):
-                    kind = DISAMBIGUATION_PAGE
-                    rewind(out, start)
-                elif state.size == start:
-                    kind = EMPTY_PAGE
-        result[4 * number], result[4 * number + 1] = kind, state.size
-        result[4 * number + 2], result[4 * number + 3] = state.spans, state.page_prose_bytes
+        result = articles.results[number + 1]
+        result.kind = _read_article(pointer(xml), pages[number], scratch, out, rules)
+        result.text_end, result.last_span = out.state.size, out.state.spans
+        result.prose_bytes = out.state.page_prose_bytes
+
+
+def read_articles(xml: np.ndarray, pages: np.ndarray, tables: Tables) -> Articles:
+    """No pass can outgrow the arrays that are made here, and untouched memory costs nothing."""
+    size, longest = len(xml) + PADDING, int((pages["end"] - pages["start"]).max())
+    scratch = _Scratch(
+        text=np.empty(2 * longest + PADDING, np.uint8),
+        stripped=np.empty(2 * longest + PADDING, np.uint8),
+        stack=np.empty(longest, np.int64),
+        bounds=np.empty(2 * MOST_ARGUMENTS, np.int64),
+    )
+    articles = Articles(
+        results=np.zeros(len(pages) + 1, RESULT),
+        text=np.empty(2 * size + PADDING, np.uint8),
+        spans=np.empty(size // 2, SPAN),
+        labels=np.empty(5 * size, np.uint8),
+    )
+    state = np.zeros(1, STATE)
+    state["size"] = articles.results["text_end"][0] = 1  # The last pass borrows a byte before it.
+    articles.spans[0] = -1, -1, 0, 0
+    _read_pages(xml, pages, tables, scratch, state, articles)
+    return articles._replace(spans=articles.spans[: state["spans"][0] + 1].copy())

@@ -1,14 +1,31 @@
 """Code points, entities and the spelling of titles."""
 
 from lexmap.kernels.wiki.names import CASED, ENTITY, Rules, meaning
-from lexmap.kernels.wiki.scan import Pointer, among, append, at, put, routine, skip_over
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import (
+    ALPHANUMERIC,
+    CONTINUATION,
+    HEXADECIMAL,
+    Pointer,
+    among,
+    append,
+    at,
+    put,
+    skip_over,
+)
+
+LINE_FEED, CARRIAGE_RETURN, SPACE, HASH, PERCENT, AMPERSAND, UNDERSCORE = b"\n\r #%&_"
+NO_BREAK_SPACE, SOFT_HYPHEN, IDEOGRAPHIC_SPACE = 0xA0, 0xAD, 0x3000
+LEFT_TO_RIGHT_MARK, RIGHT_TO_LEFT_MARK = 0x200E, 0x200F
+_PLAIN_IN_TITLE = "'-;A-Za-z\x80-\xc1\xc3-\xe1\xe4-\xff"
+"""Bytes that start no escape, space or direction mark."""
 
 
 @routine
 def put_character(out: Pointer, size: int, code: int) -> int:
     """Write UTF-8, with a space for a control character or what is no character."""
-    if (code < 32 and code != 10) or 0xD800 <= code < 0xE000 or code > 0x10FFFF:
-        code = 32
+    if (code < SPACE and code != LINE_FEED) or 0xD800 <= code < 0xE000 or code > 0x10FFFF:
+        code = SPACE
     if code < 0x80:
         out[size] = code
         return size + 1
@@ -33,19 +50,19 @@ def read_entity(text: Pointer, i: int, rules: Rules) -> tuple[int, int]:
     if at(text, i, "&#"):
         is_hex = among(text, i + 2, "xX")
         start = i + 2 + is_hex
-        end = skip_over(text, start, "0-9A-Fa-f")
+        end = skip_over(text, start, HEXADECIMAL)
         code = _number(text, start, end, 10 + 6 * is_hex) if end - start <= 8 else 0
     else:
-        end = skip_over(text, i + 1, "0-9A-Za-z")
+        end = skip_over(text, i + 1, ALPHANUMERIC)
         code = meaning(rules, ENTITY, text, i + 1, end)
-    return (code, end + 1) if code and at(text, end, ";") else (38, i + 1)
+    return (code, end + 1) if code and at(text, end, ";") else (AMPERSAND, i + 1)
 
 
 @routine
 def _read_escape(text: Pointer, i: int) -> tuple[int, int]:
     """The code point that the `%C3%A9` at `i` spells, and its end; or just the percent sign."""
     code, end, missing = 0, i, 1
-    while missing and at(text, end, "%") and skip_over(text, end + 1, "0-9A-Fa-f") >= end + 3:
+    while missing and at(text, end, "%") and skip_over(text, end + 1, HEXADECIMAL) >= end + 3:
         byte = _number(text, end + 1, end + 3, 16)
         if end == i and byte >= 0xC0:
             missing = 2 + (byte >= 0xE0) + (byte >= 0xF0)
@@ -53,7 +70,7 @@ def _read_escape(text: Pointer, i: int) -> tuple[int, int]:
         else:
             code = code << 6 | (byte & 0x3F if byte >= 0x80 else byte)
         end, missing = end + 3, missing - 1
-    return (37, i + 1) if missing else (code, end)
+    return (PERCENT, i + 1) if missing else (code, end)
 
 
 @routine
@@ -61,7 +78,7 @@ def _read_character(text: Pointer, i: int) -> tuple[int, int]:
     code, end = text[i] + 0, i + 1
     if code >= 0xC0:
         code &= 0x3F >> (1 + (code >= 0xE0) + (code >= 0xF0))
-        while among(text, end, "\x80-\xbf") and end < i + 4:
+        while among(text, end, CONTINUATION) and end < i + 4:
             code, end = code << 6 | text[end] & 0x3F, end + 1
     return code, end
 
@@ -71,7 +88,7 @@ def put_title(out: Pointer, size: int, text: Pointer, i: int, end: int, rules: R
     """Write a link's target as the wiki spells titles, and without its `#section`."""
     first = size
     while i < end:
-        plain = skip_over(text, i, "'-;A-Za-z\x80-\xc1\xc3-\xe1\xe4-\xff")
+        plain = skip_over(text, i, _PLAIN_IN_TITLE)
         if size > first and plain > i:
             plain = plain if plain < end else end
             size, i = append(out, size, text, i, plain), plain
@@ -82,12 +99,12 @@ def put_title(out: Pointer, size: int, text: Pointer, i: int, end: int, rules: R
             code, i = _read_escape(text, i)
         else:
             code, i = _read_character(text, i)
-        if code == 35:
+        if code == HASH:
             break
-        if code <= 32 or code == 95 or code == 0xA0 or code == 0x3000:
+        if code <= SPACE or code in (UNDERSCORE, NO_BREAK_SPACE, IDEOGRAPHIC_SPACE):
             if size > first and not at(out, size - 1, " "):
                 size = put(out, size, " ")
-        elif not 0x200E <= code <= 0x200F:
+        elif code not in (LEFT_TO_RIGHT_MARK, RIGHT_TO_LEFT_MARK):
             is_cased = size == first and code < CASED
             size = put_character(out, size, rules.capitals[code] if is_cased else code)
     return size - (size > first and at(out, size - 1, " "))

@@ -1,6 +1,12 @@
 """The text of one line: bold and italics, entities, switches, and the holes that markup leaves."""
 
-from lexmap.kernels.wiki.characters import put_character, read_entity
+from lexmap.kernels.wiki.characters import (
+    NO_BREAK_SPACE,
+    SOFT_HYPHEN,
+    SPACE,
+    put_character,
+    read_entity,
+)
 from lexmap.kernels.wiki.links import close_link, open_link, skip_bare_address, starts_address
 from lexmap.kernels.wiki.names import TEMPLATE, Rules, meaning
 from lexmap.kernels.wiki.output import (
@@ -9,24 +15,39 @@ from lexmap.kernels.wiki.output import (
     add_hatnote_term,
     add_labelled,
     trim_spaces,
+    write_title,
 )
+from lexmap.kernels.wiki.routine import routine
 from lexmap.kernels.wiki.scan import (
+    ALPHANUMERIC,
+    CONTINUATION,
     Pointer,
     among,
     at,
     copy_to,
     put,
-    routine,
     skip_over,
     skip_to,
 )
-from lexmap.kernels.wiki.templates import CITATION, DISAMBIGUATION, REFERENCE_LIST
+from lexmap.kernels.wiki.tags import (
+    BREAK_MARK,
+    CITATION_MARK,
+    DISAMBIGUATION_MARK,
+    ESCAPE_MARK,
+    MARKS,
+    REDIRECT_MARK,
+    REFERENCES_MARK,
+    TITLE_MARK,
+)
+from lexmap.kernels.wiki.templates import DISAMBIGUATION
 
 LONGEST_TERM = 200
 LONGEST_SWITCH = 80
 OPENING_BRACKET, CLOSING_BRACKET, COMMA, SEMICOLON, FULL_STOP = b"(),;."
-# What a section is, by its name or by a list of references at its top.
-ORDINARY, APPENDIX_IF_LIST, APPENDIX = range(3)
+EN_SPACE, HAIR_SPACE = 0x2002, 0x200A
+_FULL_WIDTH, _IDEOGRAPHIC_COMMA, _DANDA = "\xef\xbc", "\xe3\x80\x81", "\xe0\xa5\xa4"
+_ENDS_ADDRESS = BREAK_MARK + "\t\n ]"
+_ARABIC_COMMA, _ARABIC_SEMICOLON = "\xd8\x8c", "\xd8\x9b"
 
 
 @routine
@@ -64,10 +85,14 @@ def _quotes(text: Pointer, i: int, out: Output) -> int:
 
 @routine
 def _punctuation(text: Pointer, i: int) -> int:
-    """The byte at `i`; or for a full-width bracket or comma, the narrow one."""
-    if at(text, i, "\xef\xbc"):
+    """The byte at `i`; or for another script's bracket, comma or stop, the ASCII one."""
+    if at(text, i, _FULL_WIDTH):
         return text[i + 2] - 0x60
-    return COMMA if at(text, i, "\xe3\x80\x81") else text[i] + 0
+    if at(text, i, _IDEOGRAPHIC_COMMA) or at(text, i, _ARABIC_COMMA):
+        return COMMA
+    if at(text, i, _ARABIC_SEMICOLON):
+        return SEMICOLON
+    return FULL_STOP if at(text, i, _DANDA) else text[i] + 0
 
 
 @routine
@@ -75,14 +100,14 @@ def _mend_hole(text: Pointer, i: int, out: Output) -> int:
     """Where something went, leave no empty brackets, and no space before a stop."""
     state, after = out.state, skip_over(text, i, " ")
     following = _punctuation(text, after)
-    past = skip_over(text, after + 1, "\x80-\xbf") if following else after
-    is_stop = following in (COMMA, SEMICOLON, FULL_STOP) and not among(text, past, "0-9A-Za-z")
+    past = skip_over(text, after + 1, CONTINUATION) if following else after
+    is_stop = following in (COMMA, SEMICOLON, FULL_STOP) and not among(text, past, ALPHANUMERIC)
     if is_stop or following == CLOSING_BRACKET:
         while state.size > state.floor and among(out.text, state.size - 1, " ,;"):
             state.size -= 1
         i = after
     last = state.size - 1
-    while last > state.floor and last > state.size - 3 and among(out.text, last, "\x80-\xbf"):
+    while last > state.floor and last > state.size - 3 and among(out.text, last, CONTINUATION):
         last -= 1
     if last < state.floor or _punctuation(out.text, last) != OPENING_BRACKET:
         return i
@@ -97,19 +122,22 @@ def _mend_hole(text: Pointer, i: int, out: Output) -> int:
 def _mark(text: Pointer, i: int, out: Output) -> int:
     """One of the marks that the earlier passes left."""
     state = out.state
-    if at(text, i, "\x07"):
+    if at(text, i, ESCAPE_MARK):
         is_whole = among(text, i + 1, "\xa0-\xff")
         out.text[state.size] = text[i + 1] & 0x7F
         state.size += is_whole
         return i + 1 + is_whole
-    if at(text, i, "\x06"):
+    if at(text, i, TITLE_MARK):
+        write_title(out)
+        return i + 1
+    if at(text, i, REDIRECT_MARK):
         end = skip_to(text, i + 1, "\x01-\n")
         if not state.level and i + 1 < end < i + LONGEST_TERM:
             add_hatnote_term(out, text, i + 1, end)
         return end
-    state.cites |= text[i] == CITATION
-    state.is_disambiguation |= text[i] == DISAMBIGUATION
-    if text[i] == REFERENCE_LIST and state.level and not state.prose_bytes + state.items:
+    state.cites |= at(text, i, CITATION_MARK)
+    state.is_disambiguation |= at(text, i, DISAMBIGUATION_MARK)
+    if at(text, i, REFERENCES_MARK) and state.level and not state.prose_bytes + state.items:
         state.is_after_references = True
     return _mend_hole(text, i + 1, out)
 
@@ -137,7 +165,7 @@ def _bracket(text: Pointer, i: int, out: Output, is_alone: bool, rules: Rules) -
         return close_link(text, i, out, rules)
     if at(text, i, "[") and starts_address(text, i + 1):
         state.cites = state.is_in_external_link = True
-        return skip_over(text, skip_to(text, i + 1, "\x01- ]"), " ")
+        return skip_over(text, skip_to(text, i + 1, _ENDS_ADDRESS), " ")
     if at(text, i, "]") and state.is_in_external_link:
         state.is_in_external_link = False
         return i + 1
@@ -157,10 +185,10 @@ def _symbol(text: Pointer, i: int, out: Output, rules: Rules) -> int:
     if end > i:
         return end
     code, end = read_entity(text, i, rules) if at(text, i, "&") else (text[i] + 0, i + 1)
-    if code <= 32 or code == 0xA0 or 0x2002 <= code <= 0x200A:
+    if code <= SPACE or code == NO_BREAK_SPACE or EN_SPACE <= code <= HAIR_SPACE:
         if not among(out.text, state.size - 1, " \n"):
             state.size = put(out.text, state.size, " ")
-    elif code != 0xAD:
+    elif code != SOFT_HYPHEN:
         state.size = put_character(out.text, state.size, code)
     return end
 
@@ -185,12 +213,12 @@ def write_line(text: Pointer, i: int, out: Output, is_item: bool, rules: Rules) 
             return i
         elif at(text, i, "'"):
             i = _quotes(text, i, out)
-        elif at(text, i, "\x02"):
+        elif at(text, i, BREAK_MARK):
             trim_spaces(out)
             if not at(out.text, state.size - 1, "\n"):
                 state.size = put(out.text, state.size, "\n")
             i += 1
-        elif among(text, i, "\x01-\x07"):
+        elif among(text, i, MARKS):
             i = _mark(text, i, out)
         else:
             i = _symbol(text, i, out, rules)

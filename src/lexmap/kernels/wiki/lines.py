@@ -1,20 +1,27 @@
 """The last pass: lines become paragraphs, items and headings; tables and appendices go."""
 
-from lexmap.kernels.wiki.inline import APPENDIX, APPENDIX_IF_LIST, ORDINARY, write_line
+from lexmap.kernels.wiki.inline import write_line
 from lexmap.kernels.wiki.names import HEADING, Rules, meaning
 from lexmap.kernels.wiki.output import (
     HEADING_SPAN,
     Output,
     add_hatnote_term,
     add_labelled,
+    last_span,
     rewind,
     trim_spaces,
 )
-from lexmap.kernels.wiki.scan import Pointer, among, at, put, routine, skip_over, skip_to
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import Pointer, among, at, put, skip_over, skip_to
+from lexmap.kernels.wiki.tags import BREAK_MARK, REMOVED_MARK
 from lexmap.kernels.wiki.templates import quoted_name
 
 INTRODUCTION_BYTES = 120
 """A list with no more prose than this beside it is still just a list."""
+# What a section is, by its name.
+ORDINARY, APPENDIX_IF_LIST, APPENDIX = range(3)
+_STARTS_OF_LETTERS = "0-9A-Za-z\xc3-\xe1\xe3-\xff"
+_BLANK_OR_INDENT = REMOVED_MARK + BREAK_MARK + " :"
 
 
 @routine
@@ -22,7 +29,7 @@ def _past_table(text: Pointer, start: int, out: Output) -> int:
     """The end of a table; or of its first line, if a heading or the page's end comes first."""
     i, depth = start, 0
     while i >= out.state.unclosed_table_end:
-        i = skip_over(text, i, "\x01\x02 :")
+        i = skip_over(text, i, _BLANK_OR_INDENT)
         depth += at(text, i, "{|") - at(text, i, "|}")
         if not depth:
             return i + 2
@@ -63,11 +70,8 @@ def end_section(out: Output, next_level: int) -> None:
         state.is_after_references, state.book_lists_start = False, 0
     if state.book_lists_start and not next_level:
         rewind(out, state.book_lists_start)
-    while (
-        out.spans[4 * state.spans] >= HEADING_SPAN + next_level
-        and out.spans[4 * state.spans + 2] + 1 == state.size
-    ):
-        rewind(out, out.spans[4 * state.spans + 1] + 0)
+    while last_span(out).kind >= HEADING_SPAN + next_level and last_span(out).end + 1 == state.size:
+        rewind(out, last_span(out).start + 0)
     if next_level <= state.named_level:
         state.section_kind = ORDINARY
     state.level, state.section_start = next_level, state.size
@@ -80,7 +84,7 @@ def _end_line(out: Output, start: int) -> bool:
     state = out.state
     state.size -= state.size > start and at(out.text, state.size - 1, "\n")
     out.text[state.size] = 0
-    if skip_to(out.text, start, "0-9A-Za-z\xc3-\xe1\xe3-\xff") == state.size:
+    if skip_to(out.text, start, _STARTS_OF_LETTERS) == state.size:
         rewind(out, start)
         return False
     state.size = put(out.text, state.size, "\n")
@@ -139,16 +143,15 @@ def write_prose(text: Pointer, out: Output, rules: Rules) -> None:
     borrowed = out.text[page - 1]  # So that every line follows a line feed.
     put(out.text, page - 1, "\n")
     state.is_disambiguation = state.is_after_references = False
-    state.paragraphs = state.page_prose_bytes = state.unclosed_link_end = (
-        state.unclosed_table_end
-    ) = 0
+    state.paragraphs = state.page_prose_bytes = 0
+    state.unclosed_link_end = state.unclosed_table_end = 0
     state.level = state.named_level = state.book_lists_start = 0
     state.section_kind = ORDINARY
     i, is_in_paragraph = 0, False
     while text[i]:
         follows_paragraph, is_in_paragraph = is_in_paragraph, False
-        first = skip_over(text, i, "\x01\x02 :")
-        i = skip_over(text, i, "\x01")
+        first = skip_over(text, i, _BLANK_OR_INDENT)
+        i = skip_over(text, i, REMOVED_MARK)
         if at(text, first, "{|"):
             i = _past_table(text, first, out)
         elif among(text, first, "|!"):  # A row of a table that a template opened.
@@ -163,7 +166,7 @@ def write_prose(text: Pointer, out: Output, rules: Rules) -> None:
             i = write_line(text, i, out, False, rules)
             if _end_line(out, start):
                 state.prose_bytes += state.size - start
-                is_in_paragraph = not (is_indented or at(text, i - 1, "\x02"))
+                is_in_paragraph = not (is_indented or at(text, i - 1, BREAK_MARK))
                 if follows_paragraph and not is_indented:
                     put(out.text, start - 1, " ")
                 else:

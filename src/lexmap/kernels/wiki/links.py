@@ -2,10 +2,15 @@
 
 from lexmap.kernels.wiki.names import PREFIX, Rules, meaning
 from lexmap.kernels.wiki.output import LINK_SPAN, Output, add_target, trim_spaces
-from lexmap.kernels.wiki.scan import Pointer, among, append, at, routine, skip_over, skip_to
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import CONTINUATION, Pointer, among, append, at, skip_over, skip_to
+from lexmap.kernels.wiki.tags import MARKS
 
 # What a prefix says of a link. File extensions are prefixes too, with their dot.
 ARTICLE, UNSEEN, ELSEWHERE = range(3)
+_ENDS_PLAIN_TARGET = MARKS + "|[]\n"
+_STARTS_OF_TRAIL_LETTERS = "a-z\xc3-\xd7"
+"""Latin, Greek, Cyrillic, Armenian and Hebrew."""
 
 
 @routine
@@ -69,7 +74,7 @@ def open_link(text: Pointer, i: int, out: Output, is_alone: bool, rules: Rules) 
         return _past_link(text, end, out)
     is_labelled = at(text, end, "|") and not at(text, end, "|]]")
     out.state.link_start = -1
-    if kind == ARTICLE and skip_to(text, start, "\x01-\x07|[]\n") == end:
+    if kind == ARTICLE and skip_to(text, start, _ENDS_PLAIN_TARGET) == end:
         out.state.link_start = out.state.floor = out.state.size
         out.state.target, out.state.target_end = start, end
     if is_labelled:
@@ -83,8 +88,8 @@ def close_link(text: Pointer, i: int, out: Output, rules: Rules) -> int:
     state, end = out.state, i + 2
     if state.link_start < 0:
         return end
-    while among(text, end, "a-z\xc3-\xd7"):
-        end = skip_over(text, end + 1, "\x80-\xbf")
+    while among(text, end, _STARTS_OF_TRAIL_LETTERS):
+        end = skip_over(text, end + 1, CONTINUATION)
     state.size = append(out.text, state.size, text, i + 2, end)
     size = state.size
     trim_spaces(out)

@@ -5,29 +5,44 @@ from typing import NamedTuple
 import numpy as np
 
 from lexmap.kernels.jit import hot_kernel
-from lexmap.kernels.wiki.scan import Pointer, among, pointer, routine
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import Pointer, among, pointer
 
 # A name's key is its hash plus its kind.
-ENTITY, TAG, TEMPLATE, TEMPLATE_START, TEMPLATE_END, PARAMETER, PREFIX, HEADING, QUALIFIER = range(
-    9
-)
+ENTITY, TAG, PARAMETER, PREFIX, HEADING, QUALIFIER = range(6)
+TEMPLATE, TEMPLATE_START, TEMPLATE_END, AFTER_NUMERAL = range(6, 10)
 UNKNOWN = 0
 LONGEST_NAME = 120
+CASED = 0x2D00
+"""Where the alphabets end in which wikis capitalise titles."""
+
+
+class Tables(NamedTuple):
+    """What each known name means on one wiki."""
+
+    slots: np.ndarray
+    """A hash table of rows, -1 where empty."""
+    keys: np.ndarray
+    meanings: np.ndarray
+    capitals: np.ndarray
+    """What each code point below `CASED` becomes at the start of a title."""
 
 
 class Rules(NamedTuple):
-    """What each known name means on one wiki."""
+    """`Tables` as the passes hand them on."""
 
     slots: Pointer
-    """A hash table of rows, -1 where empty."""
     mask: int
     keys: Pointer
     meanings: Pointer
     capitals: Pointer
-    """What each code point below `CASED` becomes at the start of a title."""
 
 
-CASED = 0x2D00
+@routine
+def rules_of(tables: Tables) -> Rules:
+    slots, keys, meanings, capitals = tables
+    mask = slots.size - 1
+    return Rules(pointer(slots), mask, pointer(keys), pointer(meanings), pointer(capitals))
 
 
 @routine

@@ -6,7 +6,8 @@ import numpy as np
 
 from lexmap.kernels.wiki.characters import put_title
 from lexmap.kernels.wiki.names import Rules
-from lexmap.kernels.wiki.scan import Pointer, among, append, routine
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import Pointer, among, append
 
 # A heading's kind is HEADING_SPAN plus its level.
 TITLE_SPAN, REDIRECT_SPAN, LINK_SPAN, TERM_SPAN, HEADING_SPAN = range(5)
@@ -18,6 +19,8 @@ _STATE_FIELDS = (
     "spans",  # The last row in use.
     "floor",  # Tidying never takes back text before this.
     # The page:
+    "title_span",
+    "title_room",  # How many more bytes the title may add to the text.
     "is_disambiguation",
     "paragraphs",
     "page_prose_bytes",
@@ -48,29 +51,27 @@ STATE = np.dtype([(name, np.int64) for name in _STATE_FIELDS], align=True)
 class Output(NamedTuple):
     state: Any
     text: Pointer
-    spans: Pointer
-    """The fields of SPAN, row after row."""
+    spans: np.ndarray
     labels: Pointer
 
 
 @routine
-def labels_size(out: Output) -> int:
-    return out.spans[4 * out.state.spans + 3] + 0
+def last_span(out: Output) -> Any:
+    return out.spans[out.state.spans]
 
 
 @routine
 def add_span(out: Output, kind: int, start: int, label_end: int) -> None:
     """A span up to the end of the text, whose label has been written."""
     out.state.spans += 1
-    row = 4 * out.state.spans
-    out.spans[row], out.spans[row + 1] = kind, start
-    out.spans[row + 2], out.spans[row + 3] = out.state.size, label_end
+    span = last_span(out)
+    span.kind, span.start, span.end, span.label_end = kind, start, out.state.size, label_end
     out.state.floor = out.state.size
 
 
 @routine
 def add_labelled(out: Output, kind: int, start: int, text: Pointer, label: int, end: int) -> None:
-    add_span(out, kind, start, append(out.labels, labels_size(out), text, label, end))
+    add_span(out, kind, start, append(out.labels, last_span(out).label_end, text, label, end))
 
 
 @routine
@@ -78,15 +79,24 @@ def add_target(
     out: Output, kind: int, start: int, text: Pointer, target: int, end: int, rules: Rules
 ) -> None:
     """A span labelled with a title, unless it leads within the page."""
-    label_end = put_title(out.labels, labels_size(out), text, target, end, rules)
-    if label_end > labels_size(out):
+    label_end = put_title(out.labels, last_span(out).label_end, text, target, end, rules)
+    if label_end > last_span(out).label_end:
         add_span(out, kind, start, label_end)
 
 
 @routine
 def add_hatnote_term(out: Output, text: Pointer, start: int, end: int) -> None:
     """It has no place in the text, so it stays or goes with the span before it."""
-    add_labelled(out, TERM_SPAN, out.spans[4 * out.state.spans + 1] + 0, text, start, end)
+    add_labelled(out, TERM_SPAN, last_span(out).start + 0, text, start, end)
+
+
+@routine
+def write_title(out: Output) -> None:
+    state = out.state
+    start, end = out.spans[state.title_span - 1].label_end, out.spans[state.title_span].label_end
+    state.title_room -= end - start
+    if state.title_room >= 0:
+        state.size = append(out.text, state.size, out.labels, start, end)
 
 
 @routine
@@ -98,6 +108,6 @@ def trim_spaces(out: Output) -> None:
 @routine
 def rewind(out: Output, size: int) -> None:
     """Take back the text from `size` on, with its spans."""
-    while out.spans[4 * out.state.spans + 1] >= size:
+    while last_span(out).start >= size:
         out.state.spans -= 1
     out.state.size = out.state.floor = size

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from lexmap.kernels.jit import hot_kernel
-from lexmap.kernels.wiki.characters import put_character, read_entity
+from lexmap.kernels.wiki.characters import CARRIAGE_RETURN, put_character, read_entity
 from lexmap.kernels.wiki.names import Rules
+from lexmap.kernels.wiki.routine import routine
 from lexmap.kernels.wiki.scan import (
+    ALPHANUMERIC,
     Pointer,
     among,
     at,
     copy_to,
     pointer,
     put,
-    routine,
     skip_over,
     skip_to,
 )
@@ -26,6 +27,7 @@ PAGE = np.dtype(
     [(name, np.int64) for name in ("start", "end", "title", "namespace", "redirect", "text")]
 )
 """Where a page lies, and where the content of its parts starts. Zero if it lacks the part."""
+_TIME_BYTES = len("2001-01-15T21:08:33")
 
 
 @routine
@@ -42,7 +44,7 @@ def _past_section(xml: Pointer, i: int) -> int:
 
 @routine
 def _is_earlier(xml: Pointer, time: int, other: int) -> bool:
-    for k in range(19):
+    for k in range(_TIME_BYTES):
         if xml[time + k] != xml[other + k]:
             return xml[time + k] < xml[other + k]
     return False
@@ -52,7 +54,7 @@ def _is_earlier(xml: Pointer, time: int, other: int) -> bool:
 def _local_name(xml: Pointer, i: int) -> int:
     """Where the name of the tag at `i` starts, after any `/` and `prefix:`."""
     name = i + 1 + at(xml, i + 1, "/")
-    end = skip_over(xml, name, "0-9A-Za-z")
+    end = skip_over(xml, name, ALPHANUMERIC)
     return end + 1 if at(xml, end, ":") else name
 
 
@@ -134,12 +136,13 @@ def unescape(xml: Pointer, i: int, out: Pointer, rules: Rules) -> int:
         i, size = i + count, size + count
         if at(xml, i, "&quot;"):
             i, size = i + 6, put(out, size, '"')
-        elif at(xml, i, "&lt;") or at(xml, i, "&gt;"):
-            out[size] = 60 + 2 * at(xml, i, "&g")
-            i, size = i + 4, size + 1
+        elif at(xml, i, "&lt;"):
+            i, size = i + 4, put(out, size, "<")
+        elif at(xml, i, "&gt;"):
+            i, size = i + 4, put(out, size, ">")
         elif at(xml, i, "&"):
             code, i = read_entity(xml, i, rules)
-            size = size if code == 13 else put_character(out, size, code)
+            size = size if code == CARRIAGE_RETURN else put_character(out, size, code)
         elif at(xml, i, "<!"):
             end = _past_section(xml, i)
             if at(xml, i, "<![CDATA["):

@@ -1,37 +1,32 @@
 """Scanning bytes, 32 at a time, for sets that are written as in a regular expression.
 
 Texts are raw pointers, which compile far faster than arrays. Each ends with a zero byte, at which
-every scan stops, and has `PADDING` bytes after that. Patterns must be string literals.
+every scan stops, and has `PADDING` bytes after that. A pattern is a literal or a constant.
+`+ 0` widens an element to the int64 of other variables, so that no function is compiled twice.
 Numba miscompiles `:=` within a subscript, so the passes do without it.
 """
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.types.misc import CPointer, StringLiteral
-from numba.extending import intrinsic, register_jitable
-
-from lexmap.kernels.jit import Function
+from numba.extending import intrinsic
 
 Pointer: TypeAlias = Any
 """The elements of an array, with no length. Exists only in compiled code."""
+
+ALPHANUMERIC, HEXADECIMAL = "0-9A-Za-z", "0-9A-Fa-f"
+CONTINUATION = "\x80-\xbf"
+"""The bytes of a UTF-8 character after its first."""
 
 PADDING = 64
 _WIDTH = 32
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, _WIDTH)
 _TEXT = CPointer(types.uint8)
-
-
-def routine(function: Function) -> Function:
-    """A piece of a kernel that is compiled once, where a `helper` is for each constant argument."""
-    compile_ = register_jitable(
-        _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
-    return cast(Function, compile_(function))
 
 
 def _with_pattern(emit: Callable[..., Any], result: Any, *arguments: Any) -> Any:

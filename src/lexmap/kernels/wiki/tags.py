@@ -1,15 +1,26 @@
-"""The second pass: comments and tags go, with the content of those that hold no prose.
-
-This pass and the next leave control bytes as marks for the last:
-
-    01  something was removed      04  a list of references stood here
-    02  a line break               05  the page says it disambiguates
-    03  a citation stood here      06  a name that redirects here follows, up to the next mark
-    07  the next byte, less 128, is plain text although it looks like markup
-"""
+"""The second pass: comments and tags go, with the content of those that hold no prose."""
 
 from lexmap.kernels.wiki.names import TAG, Rules, hash_name, meaning
-from lexmap.kernels.wiki.scan import Pointer, among, at, copy_to, put, routine, skip_over, skip_to
+from lexmap.kernels.wiki.routine import routine
+from lexmap.kernels.wiki.scan import (
+    ALPHANUMERIC,
+    Pointer,
+    among,
+    at,
+    copy_to,
+    put,
+    skip_over,
+    skip_to,
+)
+
+# This pass and the next leave control bytes as marks for the last.
+REMOVED_MARK, BREAK_MARK, CITATION_MARK, REFERENCES_MARK = "\x01\x02\x03\x04"
+DISAMBIGUATION_MARK, TITLE_MARK = "\x05\x06"
+REDIRECT_MARK = "\x07"
+"""A name that redirects here follows, up to the next mark."""
+ESCAPE_MARK = "\x08"
+"""The next byte, less 128, is plain text although it looks like markup."""
+MARKS = "\x01-\x08"
 
 # From VERBATIM on, each tag has a number of its own, below 64.
 INLINE, BLOCK, SUPERSCRIPT, VERBATIM, REFERENCES, HIDDEN = range(1, 7)
@@ -28,7 +39,7 @@ def _closing_tag(text: Pointer, i: int, name: int, name_end: int) -> int:
     key = hash_name(text, name, name_end, True)
     while text[i]:
         if at(text, i, "</"):
-            end = skip_over(text, i + 2, "0-9A-Za-z")
+            end = skip_over(text, i + 2, ALPHANUMERIC)
             if at(text, skip_over(text, end, " \n"), ">") and (
                 hash_name(text, i + 2, end, True) == key
             ):
@@ -42,7 +53,7 @@ def _put_verbatim(out: Pointer, size: int, text: Pointer, start: int, end: int) 
     for i in range(start, end):
         is_markup = among(text, i, "!'*:=[]_{-}")
         if is_markup:
-            size = put(out, size, "\x07")
+            size = put(out, size, ESCAPE_MARK)
         out[size] = text[i] | is_markup << 7
         size += 1
     return size
@@ -52,11 +63,13 @@ def _put_verbatim(out: Pointer, size: int, text: Pointer, start: int, end: int) 
 def _put_mark(out: Pointer, size: int, kind: int, text: Pointer, after: int) -> int:
     """What a tag leaves behind."""
     if kind == BLOCK:
-        return put(out, size, "\x02")
+        return put(out, size, BREAK_MARK)
     if kind == REFERENCES:
-        return put(out, size, "\x04")
+        return put(out, size, REFERENCES_MARK)
     is_power = size and among(out, size - 1, "0-9") and among(text, after, "0-9&\xe2+-")
-    return put(out, size, "^") if kind == SUPERSCRIPT and is_power else put(out, size, "\x01")
+    if kind == SUPERSCRIPT and is_power:
+        return put(out, size, "^")
+    return put(out, size, REMOVED_MARK)
 
 
 @routine
@@ -75,7 +88,7 @@ def strip_tags(text: Pointer, out: Pointer, rules: Rules) -> None:
             continue
         is_closing = at(text, i, "</")
         name = i + 1 + is_closing
-        name_end = skip_over(text, name, "0-9A-Za-z")
+        name_end = skip_over(text, name, ALPHANUMERIC)
         end = skip_to(text, name_end, "<>")
         is_tag = at(text, end, ">") and among(text, name_end, " \t\n/>")
         kind = meaning(rules, TAG, text, name, name_end) if is_tag else 0

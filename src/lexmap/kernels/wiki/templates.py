@@ -5,6 +5,7 @@ Templates are rewritten in place as they close, innermost first, and never grow.
 
 from lexmap.kernels.wiki.characters import put_character
 from lexmap.kernels.wiki.names import (
+    AFTER_NUMERAL,
     LONGEST_NAME,
     PARAMETER,
     PREFIX,
@@ -15,6 +16,7 @@ from lexmap.kernels.wiki.names import (
     Rules,
     meaning,
 )
+from lexmap.kernels.wiki.routine import routine
 from lexmap.kernels.wiki.scan import (
     Pointer,
     among,
@@ -22,29 +24,36 @@ from lexmap.kernels.wiki.scan import (
     at,
     copy_to,
     put,
-    routine,
     skip_over,
     skip_to,
 )
+from lexmap.kernels.wiki.tags import REDIRECT_MARK, REMOVED_MARK
 
 # These leave the mark of the same number. A negative meaning is a character to write.
-REMOVED, LINE_BREAK, CITATION, REFERENCE_LIST, DISAMBIGUATION = range(1, 6)
+REMOVED, LINE_BREAK, CITATION, REFERENCE_LIST, DISAMBIGUATION, TITLE = range(1, 7)
 # These show arguments.
-FIRST, SECOND, LAST, ALL, JOINED, FRACTION, MEASURE, NAME_AND_FIRST = range(6, 14)
+FIRST, SECOND, LAST, LABEL, ALL, JOINED, FRACTION, MEASURE, NAME_AND_FIRST = range(7, 16)
 # These name what redirects to the page.
-REDIRECT_FIRST, REDIRECT_TWO, REDIRECT_COUNTED, HATNOTE = range(14, 18)
-DISAMBIGUATION_IF_BARE = 18
+REDIRECT_FIRST, REDIRECT_TWO, REDIRECT_COUNTED, HATNOTE = range(16, 20)
+DISAMBIGUATION_IF_BARE = 20
 
 DEEPEST = 40
 """Templates nested deeper are removed unread, which keeps the time linear."""
 MOST_ARGUMENTS = 24
+_MINUS, _FULL_WIDTH_BRACKET = "\xe2\x88\x92", "\xef\xbc\x88"
+_CURLY_QUOTE = "\xe2\x80"
+"""The first two of its three bytes."""
 
 
 @routine
 def _kind_of(text: Pointer, name: int, end: int, rules: Rules) -> int:
-    """By the whole name, or else by its first or last word."""
+    """By the whole name, or else by what follows a numeral, or by its first or last word."""
     kind = meaning(rules, TEMPLATE, text, name, end)
     if kind or end - name > LONGEST_NAME:
+        return kind
+    numeral_end = skip_over(text, name, "0-9IVX")
+    kind = meaning(rules, AFTER_NUMERAL, text, numeral_end, end) if numeral_end > name else UNKNOWN
+    if kind:
         return kind
     first_end, last = name, end
     while first_end < end and not among(text, first_end, " _-"):
@@ -87,23 +96,29 @@ def _split_arguments(text: Pointer, i: int, bounds: Pointer, rules: Rules) -> in
 
 @routine
 def _is_number(text: Pointer, bounds: Pointer, argument: int) -> bool:
-    start = bounds[2 * argument] + 3 * at(text, bounds[2 * argument], "\xe2\x88\x92")
+    start = bounds[2 * argument] + 3 * at(text, bounds[2 * argument], _MINUS)
     return skip_over(text, start, "0-9.,/ +-") >= bounds[2 * argument + 1]
+
+
+@routine
+def _is_language_code(text: Pointer, bounds: Pointer, argument: int) -> bool:
+    start, end = bounds[2 * argument], bounds[2 * argument + 1]
+    return end - start == 2 and skip_over(text, start, "a-z") == end
 
 
 @routine
 def _guess_kind(text: Pointer, start: int, bounds: Pointer, count: int) -> int:
     """What a template that stands in place of a word shows, judged by its arguments."""
     first, end = bounds[0], bounds[1]
-    if count > 1 and end - first == 2 and skip_over(text, first, "a-z") == end:
+    if count > 1 and _is_language_code(text, bounds, 0):
         return SECOND
     if _is_number(text, bounds, 0):
         return MEASURE if count > 1 and not _is_number(text, bounds, 1) else FIRST
     if at(text, end - 4, ".") or at(text, first, "#"):  # A file or a colour.
         return REMOVED
-    is_foreign_or_linked = skip_to(text, first, "[\x80-\xff") < end
-    follows_bracket = not at(text, start - 1, " ")
-    return FIRST if is_foreign_or_linked or follows_bracket else REMOVED
+    is_text = skip_to(text, first, " [\x80-\xff") < end  # A keyword has no space, link or accent.
+    follows_punctuation = not at(text, start - 1, " ") or among(text, start - 2, ",;")
+    return FIRST if is_text or follows_punctuation else REMOVED
 
 
 @routine
@@ -113,7 +128,9 @@ def _stands_for_word(text: Pointer, start: int) -> bool:
         return False
     if at(text, start - 1, " "):
         return not among(text, start - 2, "\x01-\n.!?*#=|")
-    return at(text, start - 1, "(") or at(text, start - 2, "\xbc\x88")  # Or a full-width one.
+    if at(text, start - 1, "'"):  # An elision, and not the end of italics.
+        return among(text, start - 2, "A-Za-z")
+    return at(text, start - 1, "(") or (start > 2 and at(text, start - 3, _FULL_WIDTH_BRACKET))
 
 
 @routine
@@ -123,7 +140,10 @@ def _shown_arguments(text: Pointer, kind: int, bounds: Pointer, count: int) -> t
         first, end = 1, 2
     elif kind == LAST:
         first, end = count - (count > 0), count
-    elif ALL <= kind <= FRACTION:
+    elif kind == LABEL:  # Of a page on another wiki: `title|label|en`, `title|en`, `en|title`.
+        first = int(count > 1 and not _is_language_code(text, bounds, 1))
+        end = first + 1
+    elif kind in (ALL, JOINED, FRACTION):
         end = count
     elif kind == MEASURE:  # A number and its unit, or several: `1|to|2|km`, `6|ft|2|in`.
         end = 2
@@ -143,21 +163,21 @@ def _put_arguments(text: Pointer, size: int, kind: int, bounds: Pointer, count: 
     first, end = _shown_arguments(text, kind, bounds, count)
     for k in range(first, end):
         if REDIRECT_FIRST <= kind <= REDIRECT_COUNTED:
-            size = put(text, size, "\x06")
+            size = put(text, size, REDIRECT_MARK)
         elif kind == FRACTION and k == end - 1:
             size = put(text, size, "1/") if k == 0 else put(text, size, "/")
         elif kind == NAME_AND_FIRST or (k > first and kind != JOINED):
             size = put(text, size, " ")
         size = append(text, size, text, bounds[2 * k], bounds[2 * k + 1])
-    return put(text, size, "\x01") if kind >= REDIRECT_FIRST or first >= end else size
+    return put(text, size, REMOVED_MARK) if kind >= REDIRECT_FIRST or first >= end else size
 
 
 @routine
 def quoted_name(text: Pointer, i: int) -> tuple[int, int]:
     """The name in quotation marks with which a hatnote starts, or an empty range."""
-    start = i + 1 if at(text, i, '"') else i + 3 if at(text, i, "\xe2\x80") else 0
+    start = i + 1 if at(text, i, '"') else i + 3 if at(text, i, _CURLY_QUOTE) else 0
     end = skip_to(text, start, '\x01-\n"\xe2') if start else 0
-    return (start, end) if at(text, end, '"') or at(text, end, "\xe2\x80") else (0, 0)
+    return (start, end) if at(text, end, '"') or at(text, end, _CURLY_QUOTE) else (0, 0)
 
 
 @routine

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-from filelock import FileLock
 
 from lexmap.files import StrPath, cache_folder, fingerprint
 from lexmap.sources.document import Findings, Reading
@@ -17,7 +16,7 @@ from lexmap.sources.wikipedia.shards import Selection
 from lexmap.storage.folder import Folder
 from lexmap.storage.store import Draft, digest, store
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise it when what is stored changes, or how pages are read."""
 _CHUNKS_IN_A_SHARD = 16
 
@@ -44,9 +43,7 @@ class Catalogue:
         # Named by the paths alone, so that the catalogue of a changed dump replaces the old one.
         place = cache_folder("catalogues", digest([path for path, *_ in inputs]))
         recipe = {"inputs": digest([inputs, [file.site for file in files]]), "layout": _LAYOUT}
-        # Another command that needs the same catalogue waits for it.
-        with FileLock(place.with_suffix(".lock")):
-            return cls(files, store(place, "catalogue", recipe, make, force=True))
+        return cls(files, store(place, "catalogue", recipe, make, force=True, patient=True))
 
     @property
     def language(self) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lexmap.files import StrPath
 from lexmap.sources.wikipedia.file import CHUNK_BYTES, DumpFile, read_head, root_element
+from lexmap.sources.wikipedia.parts import without_copies
 
 if TYPE_CHECKING:
     from lexmap.sources.document import Reading
@@ -19,9 +20,9 @@ _COMPANION = re.compile(
     r"|-rss\.xml$",
     re.IGNORECASE,
 )
-_FIRST_PAGE = re.compile(r"-p(\d+)(?:p\d+|r\d+r\d+)")
-_WIKIMEDIA_NAME = re.compile(r"(.+-pages-articles)(?:-multistream)?(\d*)\.xml")
 _LARGEST_SHARD_CHUNKS = 48
+_USUAL_PACKING = 4
+"""Bytes of XML in a byte of bzip2."""
 
 
 def is_dump(path: StrPath) -> bool:
@@ -47,8 +48,7 @@ def plan_dump(paths: Iterable[StrPath]) -> "Reading":
 
 def open_dump(paths: Iterable[StrPath]) -> list[DumpFile]:
     """The files in the order of their pages, with only one copy of a dump that is there twice."""
-    ordered = sorted(set(map(Path, paths)), key=_page_order)
-    return [DumpFile.open(path) for path in _without_copies(ordered)]
+    return [DumpFile.open(path) for path in without_copies(map(Path, paths))]
 
 
 def language_of(files: Sequence[DumpFile]) -> str | None:
@@ -60,34 +60,14 @@ def ranges(files: Sequence[DumpFile]) -> list["Range"]:
     """Enough to keep workers busy, yet few enough that their vocabularies merge quickly."""
     from lexmap.sources.wikipedia.shards import Range
 
-    packed = sum(file.size // (4 if file.access == "plain" else 1) for file in files)
-    chunks = min(max(round(math.sqrt(packed / CHUNK_BYTES / 2)), 1), _LARGEST_SHARD_CHUNKS)
+    units = [CHUNK_BYTES * (_USUAL_PACKING if file.access == "plain" else 1) for file in files]
+    total = sum(file.size / unit for file, unit in zip(files, units, strict=True))
+    in_a_shard = min(max(round(math.sqrt(total / 2)), 1), _LARGEST_SHARD_CHUNKS)
     shards = []
-    for file in files:
-        step = chunks * CHUNK_BYTES * (4 if file.access == "plain" else 1)
+    for file, unit in zip(files, units, strict=True):
+        step = in_a_shard * unit
         starts = [0] if file.access == "stream" else range(0, file.size, step)
         shards += [
             Range(file, *ends) for ends in zip(starts, [*starts[1:], file.size], strict=True)
         ]
     return shards
-
-
-def _page_order(path: Path) -> tuple[Path, str, int, str]:
-    part = _FIRST_PAGE.search(path.name)
-    dump = re.sub(r"\d+\.xml$", "", path.name[: part.start()]) if part else path.name
-    return path.parent, dump, int(part[1]) if part else 0, path.name
-
-
-def _without_copies(paths: list[Path]) -> list[Path]:
-    """Wikimedia offers each dump whole and in parts, in one stream and in many: take one form."""
-    forms: dict[tuple[Path, str], dict[str, list[Path]]] = {}
-    for path in paths:
-        name = _WIKIMEDIA_NAME.match(path.name)
-        dump = forms.setdefault((path.parent, name[1] if name else path.name), {})
-        is_part = name and (name[2] or _FIRST_PAGE.search(path.name))
-        form = (
-            f"parts {'multistream' in path.name} {path.suffix == '.bz2'}" if is_part else path.name
-        )
-        dump.setdefault(form, []).append(path)
-    chosen = [min(dump, key=lambda form: form.startswith("parts ")) for dump in forms.values()]
-    return [path for dump, form in zip(forms.values(), chosen, strict=True) for path in dump[form]]

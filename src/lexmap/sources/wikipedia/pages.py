@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lexmap.kernels.wiki import articles, output
-from lexmap.kernels.wiki.scan import PADDING
 from lexmap.sources.document import DOCUMENT_SCHEMA, Findings, batch_of
 from lexmap.sources.wikipedia.file import DumpFile
 from lexmap.sources.wikipedia.rules import tables_for
@@ -20,37 +19,24 @@ _LEFT_OUT = {
     articles.EMPTY_PAGE: "pages without prose",
     articles.OTHER_PAGE: "pages outside the main namespace",
 }
+_LONGEST_MAY_MEAN = 60
 _ESCAPED_IN_ADDRESS = {"%": "%25", "?": "%3F", '"': "%22", "&": "%26", "+": "%2B", " ": "_"}
 
 
 class Pages:
     def __init__(self, stretch: Stretch, file: DumpFile) -> None:
         self.file, self.positions, self.numbers = file, stretch.positions, stretch.numbers
-        # No pass can outgrow these, and memory that is never touched costs nothing.
-        size = len(stretch.xml) + PADDING
-        longest = int((stretch.pages["end"] - stretch.pages["start"]).max())
-        one, other, text = (np.empty(2 * n + PADDING, np.uint8) for n in (longest, longest, size))
-        scratch = one, other, np.empty(longest, np.int64), np.empty(articles.BOUNDS_SIZE, np.int64)
-        spans, labels = np.empty(size // 2, output.SPAN), np.empty(5 * size, np.uint8)
-        state = np.zeros(1, output.STATE)
-        state["size"], spans[0] = 1, (-1, -1, 0, 0)
-        results = np.empty((len(stretch.pages) + 1, 4), np.int32)
-        results[0] = 0, 1, 0, 0
-        xml, buffers = (
-            np.frombuffer(stretch.xml, np.uint8),
-            (state, text, spans.view(np.int32), labels),
+        xml = np.frombuffer(stretch.xml, np.uint8)
+        results, text, spans, labels = articles.read_articles(
+            xml, stretch.pages, tables_for(file.site)
         )
-        articles.read_articles(
-            xml, stretch.pages, tables_for(file.site), scratch, buffers, results[1:]
-        )
-
-        self.kinds = results[1:, 0].copy()
-        self._text_offsets = results[:, 1].copy()
-        self.prose_shares = results[1:, 3] / np.maximum(np.diff(self._text_offsets), 1)
-        self._spans = spans[1 : results[-1, 2] + 1].copy()
-        self._page_of_span = np.repeat(np.arange(len(self.kinds)), np.diff(results[:, 2]))
-        self._labels = self._strings(labels, spans["label_end"][: results[-1, 2] + 1].copy())
+        self.kinds = results["kind"][1:].copy()
+        self._text_offsets = results["text_end"].copy()
         self.texts = self._strings(text, self._text_offsets)
+        self.prose_shares = results["prose_bytes"][1:] / np.maximum(np.diff(self._text_offsets), 1)
+        self._spans = spans[1:]
+        self._page_of_span = np.repeat(np.arange(len(self.kinds)), np.diff(results["last_span"]))
+        self._labels = self._strings(labels, spans["label_end"].copy())
         self._settle_lists()
 
     @cached_property
@@ -129,8 +115,9 @@ def _lists_meanings(title: str, text: str) -> bool:
     """Whether a page reads "Title may mean:", and most of its items name the title again."""
     name = re.sub(r"\s*\(.*", "", title).casefold()
     lead, *items = text.casefold().split("\n")
-    is_short = lead.endswith((":", "：")) and name in lead and len(lead) < len(name) + 60
-    return is_short and 2 * sum(name in item for item in items) > len(items) >= 2
+    is_lead_in = name in lead and lead.endswith((":", "："))
+    is_short = len(lead) < len(name) + _LONGEST_MAY_MEAN
+    return is_lead_in and is_short and 2 * sum(name in item for item in items) > len(items) >= 2
 
 
 def _addresses(start: str, titles: pa.StringArray) -> pa.StringArray:

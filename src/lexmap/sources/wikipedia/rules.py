@@ -9,12 +9,13 @@ from importlib import resources
 import numpy as np
 import pyarrow as pa
 
-from lexmap.kernels.wiki import inline, links, names, tags, templates
+from lexmap.kernels.wiki import lines, links, names, tags, templates
 from lexmap.sources.wikipedia.site import Site
 from lexmap.sources.wikipedia.titles import capital
 
 Entry = tuple[int, str, int]
 """A kind of name, the name, and its meaning."""
+_DOTTED_CAPITAL_I = {"tr", "az", "kaa"}
 
 
 class KeyTable:
@@ -41,11 +42,11 @@ def keys_of(strings: pa.StringArray, *, loosely: bool = False) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=8)
-def tables_for(site: Site) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The arrays of `Rules`."""
+def tables_for(site: Site) -> names.Tables:
+    """Where a name is given twice, the wiki's own meaning comes first and wins."""
     entries = [
         (kind, spelling, meaning)
-        for kind, name, meaning in (*_site_entries(site), *_common_entries())
+        for kind, name, meaning in (*_site_entries(site), *_listed_entries(site.language))
         # The kernels fold only ASCII.
         for spelling in ({name} if name.isascii() else _cases(name))
     ]
@@ -60,10 +61,17 @@ def tables_for(site: Site) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarr
         keys_of(pa.array(list(entities))) + names.ENTITY,
     ]
     table = KeyTable(np.concatenate(keys))
-    capitals = [
-        ord(capital(chr(code))) if site.first_letter else code for code in range(names.CASED)
-    ]
-    return table.slots, table.keys, np.array([*meanings, *entities.values()]), np.array(capitals)
+    all_meanings = np.array([*meanings, *entities.values()])
+    return names.Tables(table.slots, table.keys, all_meanings, _capitals(site))
+
+
+def _capitals(site: Site) -> np.ndarray:
+    if not site.first_letter:
+        return np.arange(names.CASED)
+    capitals = np.array([ord(capital(chr(code))) for code in range(names.CASED)])
+    if site.language in _DOTTED_CAPITAL_I:
+        capitals[ord("i")] = ord("İ")
+    return capitals
 
 
 def _cases(name: str) -> set[str]:
@@ -77,25 +85,30 @@ def _site_entries(site: Site) -> Iterator[Entry]:
         yield names.TEMPLATE, switch, templates.DISAMBIGUATION
 
 
-def _common_entries() -> Iterator[Entry]:
+def _kind_of_template_name(name: str) -> int:
+    if name.startswith("%"):
+        return names.AFTER_NUMERAL
+    if name.startswith("*"):
+        return names.TEMPLATE_END
+    return names.TEMPLATE_START if name.endswith("*") else names.TEMPLATE
+
+
+def _listed_entries(language: str | None) -> Iterator[Entry]:
     """A group in names.toml is named as the kernels' constant is."""
     known = tomllib.loads((resources.files(__package__) / "names.toml").read_text("utf-8"))
+    own = known["languages"].get(language, {})
 
-    def listed(section: str) -> list[tuple[str, str]]:
-        groups = known[section].items()
-        return [(group.upper(), name.strip()) for group, text in groups for name in text.split(",")]
+    def listed(section: str) -> Iterator[tuple[str, str]]:
+        for group, text in [*own.get(section, {}).items(), *known[section].items()]:
+            yield from ((group.upper(), name.strip()) for name in text.split(","))
 
-    yield names.TAG, "sup", tags.SUPERSCRIPT
-    yield names.TAG, "nowiki", tags.VERBATIM
-    yield names.TAG, "references", tags.REFERENCES
     hidden_numbers = iter(range(tags.HIDDEN, 64))
     for group, name in listed("tags"):
         yield names.TAG, name, next(hidden_numbers) if group == "HIDDEN" else getattr(tags, group)
     for group, name in listed("templates"):
-        ends = {name[0]: names.TEMPLATE_END, name[-1]: names.TEMPLATE_START}
-        yield ends.get("*", names.TEMPLATE), name.strip("*"), getattr(templates, group)
+        yield _kind_of_template_name(name), name.strip("*%"), getattr(templates, group)
     yield from ((names.TEMPLATE, name, -ord(text)) for text, name in listed("characters"))
     yield from ((names.PARAMETER, name, 1) for _, name in listed("parameters"))
     yield from ((names.QUALIFIER, name, 1) for _, name in listed("qualifiers"))
     yield from ((names.PREFIX, name, getattr(links, group)) for group, name in listed("prefixes"))
-    yield from ((names.HEADING, name, getattr(inline, group)) for group, name in listed("headings"))
+    yield from ((names.HEADING, name, getattr(lines, group)) for group, name in listed("headings"))

@@ -121,6 +121,7 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
     # Without `words.arrow` among its files, the corpus works its lexicon out.
     files = {file.name: file.stat().st_size for file in draft.path.iterdir()}
     corpus = Corpus(Folder(draft.path, "corpus", order.recipe(located), files, details))
+    corpus = corpus.analysed_by(analyser, order.stopwords)
     if not corpus.lexicon.words:
         raise LexmapError(
             f"--stopwords and --min-length leave none of the {len(corpus.tokens):,} tokens; "
@@ -140,10 +141,11 @@ def _analyser(order: _Order, stated_language: str | None, pretokenized: bool) ->
         stem=options.stem,
         min_length=options.min_length,
     )
-    analyser.check()
+    if analyser.language:
+        analyser.check()  # Otherwise only the text can tell.
     if phrases := [entry for entry in order.stopwords if len(analyser.tokenize(entry)) > 1]:
         progress.note(
             f"{len(phrases):,} entries of the stop list are several tokens, such as {phrases[0]}, "
             "and leave nothing out"
         )
-    return analyser.with_stopwords(order.stopwords)
+    return analyser

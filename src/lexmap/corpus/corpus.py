@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 ANALYSIS_OPTIONS = ["stem", "keep_case", "min_length", "stopwords"]
 """The options that can change without reading the text again."""
+# Forms of this share hold most of any text and all its function words, and are a few thousand.
+_TELLING_SHARE = 5e-5
 
 
 class Mentions(NamedTuple):
@@ -147,9 +149,18 @@ class Corpus:
         refuse_unknown(changes, ANALYSIS_OPTIONS)
         options = CorpusOptions.of(changes)
         plain = {name: getattr(options, name) for name in changes if name != "stopwords"}
-        analyser = replace(self.analyser, **plain)
-        if "stopwords" in changes:
-            analyser = analyser.with_stopwords(read_stopwords(options.stopwords))
+        stopwords = read_stopwords(options.stopwords) if "stopwords" in changes else None
+        return self.analysed_by(replace(self.analyser, **plain), stopwords)
+
+    def analysed_by(self, analyser: Analyser, stopwords: list[str] | None) -> "Corpus":
+        """The same text under an analyser that is fitted to it, and perhaps another stop list."""
+        counts = self.surfaces["count"].to_numpy()
+        common = self.surfaces.take(np.flatnonzero(counts >= _TELLING_SHARE * counts.sum()))
+        uses = dict(zip(common["form"].to_pylist(), common["count"].to_pylist(), strict=True))
+        if stopwords is not None:
+            # The alphabet decides how the list is read, and the list may then show the language.
+            analyser = analyser.fitted(uses).with_stopwords(stopwords)
+        analyser = analyser.fitted(uses)
         analyser.check()
         return Corpus(self.folder, analyser)
 

@@ -23,6 +23,8 @@ def describe(corpus: "Corpus") -> dict[str, Any]:
     }
     if analyser.min_length > 1:
         options["min_length"] = analyser.min_length
+    if analyser.stem_language:
+        options["stem_language"] = analyser.stem_language
     return {
         "kind": "corpus",
         "language": corpus.language,
@@ -45,6 +47,8 @@ def report(corpus: "Corpus") -> None:
     for file in details["unreadable"]:
         progress.warn(f"{file['file']} was not read: {file['reason']}")
     language = f"language {corpus.language}" if corpus.language else "no --language given"
+    if corpus.analyser.stem_language:
+        language += f", so stemmed as {corpus.analyser.stem_language} by its function words"
     progress.note(
         f"{_counted(len(corpus), 'document')} (one per {details['document']}), "
         f"{_counted(len(corpus.tokens), 'token')}, "

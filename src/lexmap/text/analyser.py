@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,8 +15,8 @@ _NOISE = (
     "[\xad\u034f\u055b\u055c\u055e\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u2069"
     "\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
 )
-# Ligatures, full-width and mathematical letters. NFKC on all would spoil Thai, and x².
-_PRESENTATION = "[\u0132\u0133\u017f\ufb00-\ufdf9\ufe80-\uffdc\U0001d400-\U0001d7ff]+"
+# The micro sign, ligatures, full-width and mathematical letters. NFKC on all would spoil x².
+_PRESENTATION = "[\xb5\u0132\u0133\u017f\ufb00-\ufdf9\ufe80-\uffdc\U0001d400-\U0001d7ff]+"
 _APOSTROPHES = {"’": "'", "‘": "'", "´": "'", "ʼ": "'", "׳": "'", "״": '"'}
 # The vowels of Hebrew and Arabic, and the stress of Cyrillic, which most writers leave out.
 _OPTIONAL_MARKS = (
@@ -39,6 +40,10 @@ class Analyser:
     min_length: int = 1
     stopwords: frozenset[str] = frozenset()
     """In lower case, and without optional marks."""
+    dotless_i: bool = False
+    """Without a `language`: whether the text showed that the lower case of I is ı."""
+    stem_language: str | None = None
+    """Without a `language`: the one that the text or the stop list showed, to stem by."""
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -51,6 +56,21 @@ class Analyser:
         """With the entries of a stop list, read as the text is. Only single tokens can match."""
         words = [tokens[0] for tokens in map(self.tokenize, entries) if len(tokens) == 1]
         return replace(self, stopwords=frozenset(_by_line(self._plain, self.spellings(words))))
+
+    def fitted(self, uses: Mapping[str, int]) -> Self:
+        """With what a text's commonest forms show, in place of a language that is not stated."""
+        from lexmap.text.recognition import evident_language, has_dotless_i
+
+        if self.language:
+            return self
+        fitted = replace(self, dotless_i=has_dotless_i(uses), stem_language=None)
+        if not self.stem:
+            return fitted
+        words: Counter[str] = Counter()
+        for spelling, count in zip(fitted.spellings(uses), uses.values(), strict=True):
+            words[fitted._plain(spelling)] += count
+        found = evident_language(words) or evident_language(Counter(self.stopwords))
+        return replace(fitted, stem_language=found)
 
     def check(self) -> None:
         """Refuse to stem without a stemmer for the language."""
@@ -89,13 +109,15 @@ class Analyser:
             for apostrophe, plain in _APOSTROPHES.items():
                 lines = lines.replace(apostrophe, plain)
             lines = _compose(lines)
+            if languages.base_language(self.language) == "fa":
+                lines = lines.replace("ي", "ی").replace("ك", "ک")  # As Arabic keyboards type them.
         return lines if self.keep_case else self._lower(lines)
 
     def group(self, lines: str) -> str:
         lines = self._unmarked(lines)
         if not self.stem:
             return lines
-        if languages.base_language(self.language) == "en":
+        if languages.base_language(self.stem_language or self.language) == "en":
             lines = re.sub(r"(?m)'s$(?<=...)", "", lines)
         words = lines.split("\n")
         # Porter's algorithm would make `as` into `a`.
@@ -119,7 +141,7 @@ class Analyser:
         return self._unmarked(self._lower(lines))
 
     def _lower(self, lines: str) -> str:
-        if languages.base_language(self.language) in languages.DOTLESS_I:
+        if self.dotless_i or languages.base_language(self.language) in languages.DOTLESS_I:
             lines = lines.replace("I", "ı")
         return lines.replace("İ", "i").lower()
 
@@ -132,14 +154,18 @@ class Analyser:
     def _stemmer(self) -> Any:
         import Stemmer
 
-        if self.language is None:
-            raise LexmapError("--stem needs the text's language; add --language, such as en")
-        name = languages.NAMES.get(languages.base_language(self.language))
+        language = self.stem_language or self.language
+        if language is None:
+            raise LexmapError(
+                "--stem needs the language, and this text leaves it in doubt; "
+                "add --language, such as en, when the text is read"
+            )
+        name = languages.NAMES.get(languages.base_language(language))
         available = Stemmer.algorithms()
         if name not in available:
             codes = ", ".join(code for code, name in languages.NAMES.items() if name in available)
             raise LexmapError(
-                f"there is no stemmer for the language {self.language}, only for {codes}; "
+                f"there is no stemmer for the language {language}, only for {codes}; "
                 "leave out --stem"
             )
         return Stemmer.Stemmer("porter" if name == "english" else name, 0)

@@ -27,7 +27,7 @@ class Speller:
         """UTF-8, from gaps that have a place for each token."""
         tokens = tokens.copy()  # One compiled kernel then serves mapped arrays too.
         size = prose.measure(tokens, self._offsets)
-        if size < 0 or np.count_nonzero(gaps == prose.TOKEN) != len(tokens):
+        if size < 0 or np.count_nonzero(_are_tokens(gaps)) != len(tokens):
             raise self._folder.damaged("its tokens do not fit its text")
         text = np.empty(size + len(gaps) + PADDING, np.uint8)
         return text[: prose.fill_gaps(gaps, tokens, self._forms, self._offsets, text)]
@@ -65,7 +65,7 @@ class Prose:
             gaps, tokens = gaps[marks[piece] + 1 : marks[piece + 1]], self._tokens[position:end]
             if is_cut := len(tokens) > most_tokens:
                 tokens = tokens[:most_tokens]
-                gaps = gaps[: np.flatnonzero(gaps == prose.TOKEN)[most_tokens]]
+                gaps = gaps[: np.flatnonzero(_are_tokens(gaps))[most_tokens]]
             yield self._speller.fill(gaps, tokens).tobytes()
             if is_cut or piece + 2 < len(marks):
                 return
@@ -80,3 +80,7 @@ class Prose:
         except OSError as error:
             raise self._folder.damaged("gaps.zst cannot be read") from error
         return np.frombuffer(gaps, np.uint8)
+
+
+def _are_tokens(gaps: np.ndarray) -> np.ndarray:
+    return np.logical_or(gaps == prose.TOKEN, gaps == prose.SPACED_TOKEN)

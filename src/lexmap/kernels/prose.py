@@ -7,6 +7,7 @@ from lexmap.kernels.octets import append
 
 # Bytes that UTF-8 never has.
 TOKEN, DOCUMENT = 0xFF, 0xFE
+SPACED_TOKEN = 0xFD  # With the space after it, which leaves far less to compress.
 _SPACE, _LINE_FEED = b" \n"
 
 
@@ -30,8 +31,10 @@ def take_gaps(
         position, stop = int(rows[row]), int(rows[row + 1])
         while edge < len(edges) and edges[np.uint64(edge)] < stop:
             filled = append(gaps, filled, text, position, int(edges[np.uint64(edge)]))
-            gaps[np.uint64(filled)] = TOKEN
-            filled, position, edge = filled + 1, int(edges[np.uint64(edge + 1)]), edge + 2
+            end = int(edges[np.uint64(edge + 1)])
+            is_spaced = (text[np.uint64(end)] == _SPACE) & (end < stop)
+            gaps[np.uint64(filled)] = SPACED_TOKEN if is_spaced else TOKEN
+            filled, position, edge = filled + 1, end + is_spaced, edge + 2
         filled = append(gaps, filled, text, position, stop)
     return filled
 
@@ -52,12 +55,14 @@ def measure(tokens: np.ndarray, offsets: np.ndarray) -> int:
 def fill_gaps(
     gaps: np.ndarray, tokens: np.ndarray, forms: np.ndarray, offsets: np.ndarray, text: np.ndarray
 ) -> int:
-    """Copy the gaps with the next token's form for each `TOKEN`."""
+    """Copy the gaps with the next token's form for each `TOKEN` and `SPACED_TOKEN`."""
     filled = used = 0
     for index in range(len(gaps)):
-        if gaps[index] == TOKEN:
+        if gaps[index] in (TOKEN, SPACED_TOKEN):
             token = np.uint32(tokens[np.uint64(used)])
             filled, used = append(text, filled, forms, offsets[token], offsets[token + 1]), used + 1
+            text[np.uint64(filled)] = _SPACE
+            filled += gaps[index] == SPACED_TOKEN
         else:
             text[np.uint64(filled)] = gaps[index]
             filled += 1

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lexmap.sources.divide import span_lists
-from lexmap.sources.lines import Lines, flags, offsets_of
+from lexmap.sources.lines import Lines, among, flags, offsets_of
 
 _LONGEST_BYTES = 90
 _HEADING = r"^[#= ]*[\p{Lu}\p{Lo}\d][^|]*[^,;|]$"
@@ -29,8 +29,10 @@ def find_headings(lines: Lines) -> pa.Array:
 
 
 def _are_underlines(lines: Lines) -> np.ndarray:
-    is_rule = flags(pc.starts_with(lines.raw, "---")) | flags(pc.starts_with(lines.raw, "==="))
-    is_rule[is_rule] = flags(pc.match_substring_regex(lines.raw.filter(is_rule), r"^[-=]+\s*$"))
+    data = np.frombuffer(lines.raw.buffers()[2] or b" ", np.uint8)
+    is_rule = among(data.take(lines.offsets[:-1], mode="clip"), "-=")
+    suspects = lines.raw.take(np.flatnonzero(is_rule))
+    is_rule[is_rule] = flags(pc.match_substring_regex(suspects, r"^(?:---|===)[-=]*\s*$"))
     return is_rule
 
 

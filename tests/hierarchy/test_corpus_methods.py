@@ -123,6 +123,13 @@ def test_a_model_is_used_even_if_it_lacks_topics(corpus, hierarchy):
     assert "vectors" in learned.details["signals"] and learned.identity != hierarchy.identity
 
 
+def test_a_model_without_the_topics_is_not_used(corpus, hierarchy, tmp_path, capfd):
+    (tmp_path / "vectors.txt").write_text("ink 1 0\npen 0 1\n")
+    learned = lexmap.learn_hierarchy(corpus, model=tmp_path / "vectors.txt")
+    assert learned.details["signals"] == hierarchy.details["signals"]
+    assert "--model is not used" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("is_english", "knows_words", "is_heard"),
     [(True, True, True), (True, False, False), (False, True, False)],
@@ -279,6 +286,10 @@ def test_what_cannot_give_a_hierarchy(cli, tmp_path):
     assert "no two topics are mentioned" in cli(*command, "--method", "cooccurrence").refusal
     assert "is for an edge file" in cli(*command, "--closure").refusal
     assert "is not a corpus" in cli("hierarchy", tmp_path, *command[2:]).refusal
+    (tmp_path / "notes.jsonl").write_text('{"text": "ink"}')
+    assert "is not a corpus" in cli("hierarchy", tmp_path / "notes.jsonl", *command[2:]).refusal
+    with pytest.raises(lexmap.LexmapError, match="is not a file"):
+        lexmap.learn_hierarchy(corpus, labels=tmp_path / "absent.csv")
     with pytest.raises(lexmap.LexmapError, match="the corpus has 0"):
         lexmap.learn_hierarchy(lexmap.build_corpus(texts=["ink pen"]))
 

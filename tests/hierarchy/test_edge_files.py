@@ -56,6 +56,7 @@ def named(pairs):
         ("id,note,parent,child\n1,,bête,chat\n2,old,bête,chien\n", "parent-child"),
         ("# made by hand\nchat bête\nchien bête\n", "child-parent"),
         ("Animals,,\n,bête,chat\n,bête,chien\n", "parent-child"),
+        ("topic,prerequisite\nbête,None\nchat,bête\nchien,-\nchien,bête\n", None),
         ("Concept,Requires\nchat,bête\nchien,bête\n", None),
         ("source,target\nchat,bête\nchien,bête\n", "child-parent"),
     ],
@@ -98,9 +99,9 @@ def test_a_no_or_a_zero_is_never_a_confirmed_pair(file, text):
     assert read_pairs(file(text), "child-parent").is_confirmed.tolist() == [True, False, True]
 
 
-@pytest.mark.parametrize("cell", ["b; c", "b|c", "b, c", "b\nc"])
+@pytest.mark.parametrize("cell", ["b; c", "b|c", '"b, c"', "b,c", '"b\nc"'])
 def test_a_cell_may_list_several_prerequisites(file, cell):
-    pairs = read_pairs(file(f'topic,prerequisites\na,"{cell}"\n"d, e",a\nf,"d, e"\n'))
+    pairs = read_pairs(file(f'topic,prerequisites\na,{cell}\n"d, e",a\nf,"d, e"\n'))
     assert named(pairs) == [("a", "b"), ("a", "c"), ("d, e", "a"), ("f", "d, e")]
 
 
@@ -116,6 +117,8 @@ def test_a_header_that_is_not_understood_is_pointed_out(file, capfd):
         ("", [], "is empty"),
         ("child,parent\n", [], "has no pairs"),
         ("cat\ndog\n", ["--edges", "child-parent"], "has no pairs"),
+        ("cat pet\nguinea pig pet\n", ["--edges", "child-parent"], "put a comma"),
+        ("child,parent\nParis, Texas,USA\nAustin,USA\n", [], "'USA' in a column without"),
         ("child,parent\ncat,cat\n", [], "no edge between two topics"),
         ("child,parent\ncat,animal\n", ["--edges", "parent-child"], "contradicts"),
         ("child,parent,weight\ncat,animal,-1\n", [], "'-1' for a weight"),

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from lexmap.corpus.corpus import Corpus
     from lexmap.model.model import Model
 
+_TEXT_SUFFIXES = {".jsonl", ".xml", ".pdf", ".pptx", ".docx", ".html", ".ipynb"}
+
 _Work = tuple[list[Any], Callable[[], Hierarchy]]
 """What stands for the inputs, and what makes the hierarchy of them."""
 
@@ -43,9 +45,9 @@ def learn_hierarchy(
         inputs, make = _corpus_work(source, model, chosen)
     elif not isinstance(source, str | PathLike):
         raise LexmapError(f"give a corpus or an edge file, not a {type(source).__name__}")
-    elif Path(source).is_file():
+    elif Path(source).is_file() and _TEXT_SUFFIXES.isdisjoint(Path(source).suffixes):
         inputs, make = _edge_work(Path(source), model, chosen)
-    elif Path(source).is_dir() and not stored_kind(source):
+    elif Path(source).exists() and not stored_kind(source):
         raise LexmapError(
             f"{source} is not a corpus; read it first with: lexmap corpus {source} --topics auto"
         )
@@ -80,6 +82,8 @@ def _corpus_work(
 
     if not options.labels:
         _refuse({"edges"} & options.changed().keys(), "an edge file or --labels")
+    elif not options.labels.is_file():
+        raise LexmapError(f"{options.labels} is not a file; check the path given to --labels")
     _refuse({"closure"} & options.changed().keys(), "an edge file, not a corpus")
     if (found := sum(topic.is_found for topic in corpus.topics)) < 2:
         raise LexmapError(

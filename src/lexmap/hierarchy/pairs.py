@@ -18,6 +18,7 @@ _LIST_NAMES = ("prerequisites", "parents", "requires")
 """Under these, a cell may name several."""
 _PREREQUISITE_NAMES = ("prerequisite", "parent", "ancestor", "hypernym", *_LIST_NAMES)
 _UNORDERED_HEADERS = (("source", "target"), ("from", "to"))
+_NO_PREREQUISITE = ("-", "–", "—", "none", "n/a", "null")
 _HEADER_ROWS = 50
 
 
@@ -63,7 +64,12 @@ def read_pairs(
     verdicts = verdict_column(path, header, rows, spare)
     if is_review and verdicts is None:
         refuse_unknown_verdicts(path, rows, spare)
-    rows = _complete(path, _one_pair_each(rows, columns) if columns.has_lists else rows, columns)
+    unnamed = [at for at in spare if any(header) and not header[at] and at != verdicts]
+    if columns.has_lists:
+        rows = _one_pair_each(rows, columns, unnamed)
+    else:
+        _refuse_split_names(path, rows, columns, unnamed)
+    rows = _complete(path, rows, columns)
     is_confirmed, weights = np.ones(len(rows), bool), None
     if verdicts is not None:
         rows = [row for row in rows if row[verdicts].strip("?")]
@@ -92,14 +98,20 @@ def read_ordered_pairs(
 
 def _even_rows(path: StrPath) -> Rows:
     """The rows without comments, all of one width. Spaces separate names if nothing else does."""
-    for separator in (None, " "):
-        rows = [row for row in read_rows(path, separator) if row[0][:2] not in ("#", "# ")]
-        if any(len(row) > 1 for row in rows):
-            break
+    rows = _without_comments(read_rows(path))
+    if all(len(row) == 1 for row in rows):
+        rows = _without_comments(read_rows(path, " "))
+        has_more_words = (len(row) > 2 and parse_number(row[2]) is None for row in rows[1:])
+        if any(has_more_words):
+            raise LexmapError(f"{path} has rows of several words; put a comma between the names")
     if not rows:
         raise LexmapError(f"{path} is empty; give a topic and a prerequisite on each line")
     width = max(2, *map(len, rows))
     return [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+
+
+def _without_comments(rows: Rows) -> Rows:
+    return [row for row in rows if row[0] != "#" and not row[0].startswith("# ")]
 
 
 def _below_header(path: StrPath, rows: Rows, edges: str | None) -> _Table | None:
@@ -158,23 +170,40 @@ def _positions(header: list[str], choices: Iterable[tuple[str, str]]) -> tuple[i
     return None
 
 
-def _one_pair_each(rows: Rows, columns: _Columns) -> Rows:
-    """A row for each name in a list. A topic's own name may hold a comma."""
+def _one_pair_each(rows: Rows, columns: _Columns, unnamed: list[int]) -> Rows:
+    """A row for each name in a list, which may run on into the unnamed columns."""
     at, topics = columns.prerequisite, {row[columns.topic] for row in rows}
 
     def names_in(cell: str) -> list[str]:
+        # A topic's own name may hold a comma.
         if cell in topics:
             return [cell]
         parts = re.split(r"[;|\n]", cell)
         return parts if len(parts) > 1 else cell.split(",")
 
-    return [[*row[:at], name.strip(), *row[at + 1 :]] for row in rows for name in names_in(row[at])]
+    return [
+        [*row[:at], name.strip(), *row[at + 1 :]]
+        for row in rows
+        for column in (at, *(later for later in unnamed if later > at))
+        for name in names_in(row[column])
+    ]
+
+
+def _refuse_split_names(path: StrPath, rows: Rows, columns: _Columns, unnamed: list[int]) -> None:
+    """A comma in a name pushes the next name out of its column."""
+    strays = {row[at] for at in unnamed for row in rows} - {""}
+    if strays and (names := strays & {row[at] for row in rows for at in columns[:2]}):
+        raise LexmapError(
+            f"{path} has the topic {min(names)!r} in a column without a name; "
+            "give one pair on each line, with quotes around a name that has a comma"
+        )
 
 
 def _complete(path: StrPath, rows: Rows, columns: _Columns) -> Rows:
     """The rows with both names. A root is often listed with an empty parent, and is no loss."""
     topic, prerequisite = columns[:2]
-    whole = [row for row in rows if row[topic] and row[prerequisite]]
+    blanks = {"", *_NO_PREREQUISITE} - {row[topic].casefold() for row in rows if row[topic]}
+    whole = [row for row in rows if row[topic] and row[prerequisite].casefold() not in blanks]
     if not whole:
         raise _no_pairs(path)
     if len(whole) < len(rows):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from lexmap import progress
 from lexmap.corpus.subjects import word_counts
 from lexmap.hierarchy.articles import Articles
 from lexmap.hierarchy.matrices import (
@@ -55,7 +56,10 @@ class Signals:
             views["articles"] = lambda rows: self.articles.leads[rows].toarray()
         if model is not None:
             vectors = model.lookup([topic.key for topic in self.sample.topics], "topics")[0]
-            views["vectors"] = cosines(vectors, is_centred=True)
+            if vectors.any():
+                views["vectors"] = cosines(vectors, is_centred=True)
+            else:
+                progress.warn("--model is not used, as it has none of the topics; train it on them")
         return views
 
     def basicness(self) -> np.ndarray:

@@ -3,6 +3,7 @@ import bisect
 import pytest
 
 from lexmap import build_corpus
+from lexmap.topics import text
 from tests.dumps import END, HEAD, write_dump
 
 ENGLISH_HEAD = HEAD.replace('"fur"', '"en"').replace("fur.wiki", "en.wiki")
@@ -39,6 +40,12 @@ def from_dump(dump_file, topic_file):
         return build_corpus(dump_file(*pages), topics=topic_file(*rows), workers=1, **options)
 
     return build
+
+
+@pytest.fixture
+def as_if_long(monkeypatch):
+    """Trust how words are used, as in a corpus of real size."""
+    monkeypatch.setattr(text, "_LONG_TOKENS", 0)
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def test_aliases_from_the_article(from_dump, mentions):
     ]
 
 
-def test_loose_terms_of_a_lead_need_evidence(from_dump, mentions):
+def test_loose_terms_of_a_lead_need_evidence(from_dump, mentions, as_if_long):
     lead = "A '''quantum computer''' (QU) has a '''gate''' or '''Re''', and '''comes'''."
     filler = " ".join(f"w{n} " * 25 for n in range(1000))
     pages = [
@@ -95,7 +95,7 @@ def test_loose_terms_of_a_lead_need_evidence(from_dump, mentions):
     assert [words for words, _ in mentions(corpus, "Lab")] == ["quantum computer", "gate"]
 
 
-def test_a_proper_name_keeps_its_capital(from_dump, mentions):
+def test_a_proper_name_keeps_its_capital(from_dump, mentions, as_if_long):
     pages = [
         page("Turkey", "'''Turkey''' is large. In Turkey, on Turkey and of Turkey they sing."),
         page("Dinner", "We ate a turkey in Turkey."),

@@ -74,7 +74,7 @@ def themed(theme, size, dice):
     return " ".join(dice.choices(own, k=size // 20) + dice.choices(common, k=size))
 
 
-def test_a_document_that_reads_like_an_article_takes_its_sense(from_texts, mentions):
+def test_a_document_that_reads_like_an_article_takes_its_sense(from_texts, mentions, as_if_long):
     dice = random.Random(1)
     texts = [
         ("Mercury (planet)", themed("sky", 2000, dice)),
@@ -85,7 +85,7 @@ def test_a_document_that_reads_like_an_article_takes_its_sense(from_texts, menti
     assert mentions(corpus) == [("mercury", "Mercury (planet)"), ("mercury", "Mercury (element)")]
 
 
-def test_likeness_matches_plain_cosines():
+def test_likeness_matches_plain_cosines(as_if_long):
     dice = random.Random(2)
     texts = [themed(dice.choice(["sky", "metal"]), 7000, dice) for _ in range(8)]
     text = text_of(build_corpus(texts=texts))

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,16 @@ import numpy as np
 
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
-from lexmap.corpus.subjects import text_of
+from lexmap.corpus.subjects import LINK_TOPICS, text_of, topic_links
 from lexmap.sources.document import Reading
 from lexmap.storage.store import Draft
+from lexmap.topics.claims import Article, claims_of
 from lexmap.topics.leads import LEAD_TOKENS, opening_sentence
-from lexmap.topics.names import Claim, Name, Origin, acronyms_in, choose_names, split_qualifier
-from lexmap.topics.pages import Page, find_pages, first_few, nothing_matches, owners, warn_of_faults
+from lexmap.topics.names import choose_names, split_qualifier
+from lexmap.topics.outcome import check_found, completed
+from lexmap.topics.pages import Page, find_pages, nothing_matches, warn_of_faults
 from lexmap.topics.request import TopicRequest
-from lexmap.topics.titles import Titles, link_title, plain_title
+from lexmap.topics.titles import Titles
 from lexmap.topics.topic import Topic
 
 
@@ -72,8 +74,9 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     request = choice.request
     if not request.listed and not request.is_auto:
         return {}
-    from lexmap.corpus.mentions import link_labels, write_mentions
+    from lexmap.corpus.mentions import link_topics, write_mentions
     from lexmap.corpus.proposals import propose_from, titles_of
+    from lexmap.topics.mentions import Finder
 
     own_titles = titles_of(corpus)
     titles = choice.titles or own_titles
@@ -83,33 +86,22 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
         return {}
     pages = _pages_in_corpus(listed, choice.pages, own_titles)
     warn_of_faults(listed, pages)
-    topics = _with_articles(corpus, listed, pages)
-    text, has_links = text_of(corpus), len(corpus.spans("links")) > 0
+    articles, text = _articles(corpus, pages), text_of(corpus)
     # Without links to vouch for it, a word of the corpus's own subject has to stand for its topic.
-    everyday = text.common_words if has_links else text.general_words
-    names = choose_names(text, _claims(corpus, topics, pages, titles), everyday)
-    labels = link_labels(topics, pages, names, titles) if has_links else {}
-    counts = write_mentions(corpus, text, topics, names, everyday, labels, draft, choice.workers)
-    topics = _completed(topics, pages, names, counts.tolist(), titles)
+    everyday = text.common_words() if len(corpus.spans("links")) else text.general_words
+    names = choose_names(text, claims_of(listed, pages, articles, titles), everyday)
+    draft.save_array(LINK_TOPICS, links := link_topics(corpus, listed, pages, names, titles))
+    own_documents = np.array([page.row for page in pages], np.int64)
+    finder = Finder(text, names, everyday, own_documents, topic_links(corpus, links))
+    counts = write_mentions(corpus, text, finder, links, draft, choice.workers)
+    topics = completed(listed, pages, articles, names, counts.tolist(), titles)
     if request.is_auto:
         progress.note(f"topics chosen: {len(topics):,}; lexmap topics writes a list to edit")
     else:
-        _check_found(topics, pages, titles)
+        check_found(topics, pages, titles)
     draft.save_json("topics.json", [topic.to_json() for topic in topics])
     found = sum(topic.is_found for topic in topics)
     return {"topics": found, "missing_topics": len(topics) - found, "mentions": int(counts.sum())}
-
-
-def _check_found(topics: Sequence[Topic], pages: Sequence[Page], titles: Titles) -> None:
-    missing = [topic.key for topic in topics if not topic.is_found]
-    if len(missing) == len(topics):
-        remedy = "check their spelling and language, or use --topics auto"
-        raise nothing_matches(topics, pages, titles, "a document's title or text", remedy)
-    if missing:
-        progress.warn(
-            f"{len(missing):,} of {len(topics):,} topics have neither an article nor a mention: "
-            f"{first_few(missing)}; lexmap info --list-topics says why"
-        )
 
 
 def _pages_in_corpus(topics: Sequence[Topic], chosen: Sequence[Page], titles: Titles) -> list[Page]:
@@ -122,92 +114,13 @@ def _pages_in_corpus(topics: Sequence[Topic], chosen: Sequence[Page], titles: Ti
     return pages
 
 
-def _with_articles(corpus: Corpus, topics: Sequence[Topic], pages: Sequence[Page]) -> list[Topic]:
-    titled = {page.row: page.title for page in sorted(pages) if page.row >= 0}
-    rows = np.array(list(titled), np.int64)
-    urls = dict(zip(titled, corpus.documents["url"].take(rows).to_pylist(), strict=True))
-    leads = {
-        row: opening_sentence(corpus.text(row, tokens=LEAD_TOKENS), split_qualifier(title)[0])
+def _articles(corpus: Corpus, pages: Sequence[Page]) -> dict[int, Article]:
+    """By document."""
+    titled = dict(sorted((page.row, page.title) for page in pages if page.row >= 0))
+    table = corpus.documents.select(["url", "lead_terms"]).take(np.array(list(titled), np.int64))
+    leads = (
+        opening_sentence(corpus.text(row, tokens=LEAD_TOKENS), split_qualifier(title)[0])
         for row, title in titled.items()
-    }
-    return [
-        replace(topic, article=page.title, document=row, url=urls[row], lead=leads[row])
-        if (row := page.row) >= 0
-        else topic
-        for topic, page in zip(topics, pages, strict=True)
-    ]
-
-
-def _claims(
-    corpus: Corpus, topics: Sequence[Topic], pages: Sequence[Page], titles: Titles
-) -> list[Claim]:
-    claims = []
-    for number, (topic, page) in enumerate(zip(topics, pages, strict=True)):
-        if not page.is_disambiguation:
-            claims.append(Claim(number, plain_title(topic.key), Origin.TITLE))
-        claims += [Claim(number, alias, Origin.USER) for alias in topic.aliases]
-    numbers = list(owners(topics, pages).values())
-    keys = {topic.key for topic in topics}
-    for number in numbers:
-        page = pages[number]
-        if page.title != topics[number].key:
-            claims.append(Claim(number, plain_title(page.title), Origin.TITLE))
-        claims += [
-            Claim(number, title, Origin.REDIRECT) for title in page.redirects if title not in keys
-        ]
-    numbers = [number for number in numbers if pages[number].row >= 0]
-    rows = np.array([pages[number].row for number in numbers], np.int64)
-    bold = corpus.documents["lead_terms"].take(rows).to_pylist()
-    terms = [
-        (number, term)
-        for number, own in zip(numbers, bold, strict=True)
-        for term in [*own, *acronyms_in(topics[number].lead, [pages[number].title, *own])]
-    ]
-    # A term that led to this article would be among its redirects, so any page of its is another.
-    taken = titles.rows_of([link_title(term) for _, term in terms])
-    return claims + [
-        Claim(number, term, Origin.LEAD, is_shared=link_title(term) in taken)
-        for number, term in terms
-    ]
-
-
-def _completed(
-    topics: Sequence[Topic],
-    pages: Sequence[Page],
-    names: Sequence[Name],
-    counts: Sequence[int],
-    titles: Titles,
-) -> list[Topic]:
-    """With their aliases and mentions or, where they were not found, the reason."""
-    names_of: list[list[Name]] = [[] for _ in topics]
-    for name in names:
-        names_of[name.topic].append(name)
-    missing = [n for n, topic in enumerate(topics) if topic.document < 0 and not counts[n]]
-    close = dict(zip(missing, titles.close_to([topics[n].key for n in missing]), strict=True))
-    readers = {name.wording: topics[name.topic].key for name in names if counts[name.topic]}
-    completed = []
-    for number, topic in enumerate(topics):
-        own = names_of[number]
-        aliases = dict.fromkeys([*topic.aliases, *(name.written for name in own)])
-        aliases.pop(topic.key, None)
-        problem = _problem(pages[number], own, readers, close[number]) if number in close else ""
-        completed.append(
-            replace(topic, aliases=tuple(aliases), mentions=counts[number], problem=problem)
-        )
-    return completed
-
-
-def _problem(
-    page: Page, names: Sequence[Name], readers: dict[tuple[str, ...], str], close: Sequence[str]
-) -> str:
-    if page.title:
-        return f"its article, {page.title}, was not read, and it is never mentioned"
-    reasons = [page.problem or "no article has this title"]
-    if names and names[0].needs_evidence:
-        name = " ".join(names[0].wording)
-        reasons.append(f'no document shows that "{name}" means it (an alias needs no evidence)')
-    elif names and names[0].wording in readers:
-        reasons.append(f"its mentions went to {readers[names[0].wording]}")
-    elif not page.is_disambiguation:
-        reasons.append("it is never mentioned")
-    return ", and ".join(reasons) + (f"; close titles: {', '.join(close)}" if close else "")
+    )
+    articles = map(Article, table["url"].to_pylist(), leads, table["lead_terms"].to_pylist())
+    return dict(zip(titled, articles, strict=True))

@@ -13,9 +13,9 @@ from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.subjects import text_of
 from lexmap.sources.wikipedia.titles import capital
 from lexmap.topics.keyphrases import KeyPhrase, key_phrases
-from lexmap.topics.phrases import is_shouted
-from lexmap.topics.plurals import plurals, singulars
+from lexmap.topics.plurals import Forms, plurals, singulars
 from lexmap.topics.topic import Topic
+from lexmap.topics.wordings import is_shouted, strings
 
 _MOST_TOKENS_READ = 5_000_000
 _SIGHTINGS = 3
@@ -72,25 +72,34 @@ def phrase_topics(corpus: Corpus, limit: int) -> list[Topic]:
     seen = sorted((s for s in seen if s.written), key=lambda sightings: -sightings.score)
     # Of the phrases that an acronym may stand for, the commonest gets it.
     meanings = {s.phrase.acronym: s for s in reversed(seen) if s.is_defined}
+    variants = _variants(text.folded([f for s in seen for f in s.phrase.forms]), text.language)
     topics: list[Topic] = []
     taken: set[tuple[str, ...]] = set()
     for sightings, written in zip(seen, text.cased([s.written for s in seen]), strict=True):
         acronym, forms = sightings.phrase.acronym, sightings.phrase.forms
         words = tuple(text.folded(forms))
-        if forms[-1].removesuffix("s") not in meanings and _is_new(words, taken, text.language):
+        is_new = taken.isdisjoint(
+            islice(product(*map(variants.__getitem__, words)), _MOST_VARIANTS)
+        )
+        if is_new and forms[-1].removesuffix("s") not in meanings:
             taken.add(words)
             aliases = (acronym,) if meanings.get(acronym) is sightings else ()
             topics.append(Topic(_as_title(written, forms), aliases))
     return topics[:limit]
 
 
-def _is_new(words: tuple[str, ...], taken: set[tuple[str, ...]], language: str) -> bool:
-    forms = ([word, *plurals(word, language), *singulars(word, language)] for word in words)
-    return taken.isdisjoint(islice(product(*forms), _MOST_VARIANTS))
+def _variants(words: Sequence[str], language: str) -> dict[str, list[str]]:
+    """Each word, with what may be its plurals and singulars."""
+    variants = {word: [word] for word in words}
+    distinct = strings(variants)
+    number, form = Forms.joined([plurals(distinct, language), singulars(distinct, language)])
+    for word, other in zip(distinct.take(number).to_pylist(), form.to_pylist(), strict=True):
+        variants[word].append(other)
+    return variants
 
 
 def _as_title(written: str, forms: Sequence[str]) -> str:
-    if is_shouted(written, forms):
+    if is_shouted(written, len(forms)):
         return written.capitalize()
     # A word with capitals of its own, such as mRNA, keeps its spelling.
     return capital(written[0]) + written[1:] if forms[0].islower() else written

@@ -71,6 +71,12 @@ class Prose:
                 return
             piece, position, most_tokens = 0, end, most_tokens - len(tokens)
 
+    def frames_between(self, start: int, end: int) -> Iterator[tuple[int, int, np.ndarray]]:
+        """For the frames that hold a run of tokens: where their own start and end, and the gaps."""
+        first = int(self._positions.searchsorted(start, side="right")) - 1
+        for frame in range(first, int(self._positions.searchsorted(end))):
+            yield self._positions[frame], self._positions[frame + 1], self._unpack(frame)
+
     def _unpack(self, frame: int) -> np.ndarray:
         with (self._folder.path / "gaps.zst").open("rb") as file:
             file.seek(self._stored[frame])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -42,21 +41,19 @@ def text_of(corpus: Corpus) -> Text:
     )
 
 
-def _tokenized(analyser: Analyser, names: Sequence[str]) -> list[list[str]]:
+def _tokenized(analyser: Analyser, names: Sequence[str]) -> pa.ListArray:
     """`analyser.tokenize` of each, by the compiled scanner."""
     from lexmap.corpus.vocabulary import bytes_and_offsets
     from lexmap.kernels.scanner import find_tokens
 
-    if not any(names):
-        return [[] for _ in names]
     text, rows = bytes_and_offsets(pa.array(names, pa.string()))
     rule = rule_for(analyser.language, analyser.pretokenized)
     room = np.empty(room_to_scan(text) + 4 * len(rows), np.int32)
     edges = scan(find_tokens, text, rows, np.zeros(len(names), bool), rule, room).edges
-    content = text.tobytes()
-    tokens = [content[start:end].decode() for start, end in edges.reshape(-1, 2).tolist()]
-    firsts = edges[::2].searchsorted(rows).tolist()
-    return [tokens[first:last] for first, last in pairwise(firsts)]
+    # Between the edges, tokens and gaps take turns.
+    offsets = pa.py_buffer(np.append(np.int32(0), edges))
+    pieces = pa.StringArray.from_buffers(len(edges), offsets, pa.py_buffer(text))
+    return pa.ListArray.from_arrays(edges[::2].searchsorted(rows).astype(np.int32), pieces[1::2])
 
 
 def topic_links(corpus: Corpus, link_topics: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -3,81 +3,94 @@
 import numpy as np
 
 from lexmap.kernels.jit import helper, hot_kernel
+from lexmap.kernels.prose import SPACED_TOKEN, TOKEN
 
 STRETCH = 4096
 """How many tokens are sifted for the beginnings of phrases at a time."""
+
+NO_PHRASE, SPACE, PAUSE, STOP = -1, 0, 1, 2
+"""What comes before a token, and the most of those that a phrase may have within it."""
+
+_ODD = 0x2545F4914F6CDD1D
 
 
 @hot_kernel
 def find_phrases(
     tokens: np.ndarray,
-    sentences: np.ndarray,
+    gaps: np.ndarray,
     symbol_of: np.ndarray,
-    can_begin: np.ndarray,
-    trie: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    trie: tuple[np.ndarray, np.ndarray, np.ndarray],
     beginnings: np.ndarray,
     starts: np.ndarray,
     lengths: np.ndarray,
     phrases: np.ndarray,
 ) -> int:
-    """Write the longest phrase at each place, from the left, and return how many there are."""
-    roots, phrase_of, edges, children = trie
-    found, sentence, taken = 0, 0, sentences[0]
-    for first in range(sentences[0], sentences[-1], STRETCH):
-        count = 0
-        for position in range(first, min(first + STRETCH, sentences[-1])):
+    """Write the longest phrase at each place, from the left, and return how many there are.
+
+    A phrase's number is its node in the trie, and a symbol is also the node that it begins.
+    """
+    widest_gap, edges, nodes = trie
+    found, taken, last = 0, 0, len(tokens) - 1
+    for first in range(0, len(tokens), STRETCH):
+        count, following = 0, symbol_of[tokens[first]]
+        for position in range(first, min(first + STRETCH, len(tokens))):
+            symbol = following
+            following = symbol_of[np.uint32(tokens[np.uint64(min(position + 1, last))])]
+            is_pair = (symbol > 0) & (following > 0)
+            slot = np.uint64(_home(nodes, _edge(symbol, following)) * is_pair)
             # Always written and seldom kept: a branch here would be mispredicted.
-            beginnings[count] = position
-            count += can_begin[np.uint32(tokens[np.uint64(position)])]
+            beginnings[np.uint64(count)] = position
+            count += (widest_gap[np.uint32(symbol)] != NO_PHRASE) | (is_pair & (nodes[slot] > 0))
         for start in beginnings[:count]:
             if start < taken:
                 continue
-            while sentences[sentence] <= start:
-                sentence += 1
-            node, position, phrase = roots[symbol_of[tokens[start]]], start + 1, -1
+            node, end, gap, phrase = symbol_of[tokens[start]], start + 1, SPACE, 0
             while node:
-                if phrase_of[node] >= 0:
-                    taken, phrase = position, phrase_of[node]
-                if position == sentences[sentence]:
+                if gap <= widest_gap[node]:
+                    taken, phrase = end, node
+                if end > last or not symbol_of[tokens[end]]:
                     break
-                node = children[_slot(edges, (np.int64(node) << 32) + symbol_of[tokens[position]])]
-                position += 1
-            if phrase >= 0:
+                node = nodes[_slot(edges, nodes, _edge(node, symbol_of[tokens[end]]))]
+                gap, end = max(gap, gaps[end]), end + 1
+            if phrase:
                 starts[found], lengths[found], phrases[found] = start, taken - start, phrase
                 found += 1
     return found
 
 
 @hot_kernel
-def add_phrases(
-    symbols: np.ndarray,
-    offsets: np.ndarray,
-    trie: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-) -> None:
-    """Fill an empty trie, whose `edges` are a hash table with a power of two of slots."""
-    roots, phrase_of, edges, children = trie
-    nodes = 0
-    for phrase in range(len(offsets) - 1):
-        first = symbols[offsets[phrase]]
-        if not roots[first]:
-            nodes += 1
-            roots[first] = nodes
-        node = roots[first]
-        for symbol in symbols[offsets[phrase] + 1 : offsets[phrase + 1]]:
-            edge = (np.int64(node) << 32) + symbol
-            slot = _slot(edges, edge)
-            if not edges[slot]:
-                nodes += 1
-                edges[slot], children[slot] = edge, nodes
-            node = children[slot]
-        phrase_of[node] = phrase
+def hash_edges(edges: np.ndarray, nodes: np.ndarray) -> None:
+    """Fill an empty table, a power of two long, with the node that each edge leads to."""
+    for node in range(len(edges)):
+        if edges[node]:
+            nodes[_slot(edges, nodes, edges[node])] = node
+
+
+@hot_kernel
+def mark_gaps(text: np.ndarray, kind_of: np.ndarray, gaps: np.ndarray) -> None:
+    """For a text with one byte for each token, write what comes before each and after the last."""
+    token, gap = 0, SPACE
+    for byte in text:
+        gaps[np.uint64(token)] = gap
+        is_token = (byte == TOKEN) | (byte == SPACED_TOKEN)
+        token += is_token
+        gap = (gap | kind_of[byte]) * (not is_token)
 
 
 @helper
-def _slot(edges: np.ndarray, edge: np.int64) -> np.int64:
-    """Where an edge is, or the empty slot where it would be."""
-    mask = len(edges) - 1
-    slot = ((edge ^ (edge >> 29)) * 0x2545F4914F6CDD1D >> 32) & mask
-    while edges[slot] and edges[slot] != edge:
-        slot = (slot + 1) & mask
+def _edge(node: np.int32, symbol: np.int32) -> np.int64:
+    return (np.int64(node) << 32) + symbol
+
+
+@helper
+def _home(nodes: np.ndarray, edge: np.int64) -> np.int64:
+    return ((edge ^ (edge >> 29)) * _ODD >> 32) & (len(nodes) - 1)
+
+
+@helper
+def _slot(edges: np.ndarray, nodes: np.ndarray, edge: np.int64) -> np.int64:
+    """Where an edge's node is, or the empty slot where it would be."""
+    slot = _home(nodes, edge)
+    while nodes[slot] and edges[nodes[slot]] != edge:
+        slot = (slot + 1) & (len(nodes) - 1)
     return slot

@@ -9,11 +9,14 @@ import numpy as np
 from lexmap.kernels.likeness import measure_cosines, sum_bags
 from lexmap.topics.text import Text
 
-_DOCUMENT_TOKENS = 8000
-_LINKING_EXAMPLES, _OWN_WEIGHT = 20, 3
-_PROFILE_WORDS = 300
+# These three bound the time. More of a document, or more examples or words, gain nothing.
+_DOCUMENT_TOKENS, _LINKING_EXAMPLES, _PROFILE_WORDS = 8000, 20, 300
+_OWN_WEIGHT = 3
+"""How many linking documents a topic's own article is worth."""
 _GRAMMAR_WORDS = 200
-_LEAST_TOKENS = 50_000
+"""How many of the commonest forms say nothing of a subject."""
+_FEWEST_TOKENS = 50
+"""A shorter document is like any that shares a word with it."""
 
 
 class Examples:
@@ -31,8 +34,7 @@ class Examples:
         self.link_counts = np.zeros(len(own_documents), np.int64)
         """How many documents link to each topic."""
         examples = np.empty(0, np.int64)
-        # In a short text, chance passes for likeness and for popularity.
-        if len(topics) and len(text.tokens) >= _LEAST_TOKENS:
+        if len(topics) and text.is_long:
             own = topics[own_documents[topics] >= 0]
             pairs = [(own << 32) + own_documents[own], *self._first_links(topics, links)]
             examples = np.unique(np.concatenate(pairs))
@@ -49,7 +51,9 @@ class Examples:
     def likeness(self, documents: np.ndarray, topics: np.ndarray) -> np.ndarray:
         """From 0 to 1, how much each document reads like its topic's examples."""
         likeness = np.zeros(len(documents))
-        known = np.flatnonzero(self._profile_of[topics] >= 0)
+        offsets = self._text.document_offsets
+        is_long_enough = offsets[documents + 1] - offsets[documents] >= _FEWEST_TOKENS
+        known = np.flatnonzero((self._profile_of[topics] >= 0) & is_long_enough)
         if len(known):
             profiles = self._profile_of[topics[known]]
             bag = np.zeros(len(self._text.surfaces), np.float32)
@@ -77,7 +81,7 @@ class Examples:
     ) -> Iterable[np.ndarray]:
         for documents, linked in links:
             pairs = (linked.astype(np.int64) << 32) + documents
-            pairs = np.unique(pairs[np.isin(linked, topics)])
+            pairs = np.unique(pairs[np.isin(linked, topics, kind="table")])
             linked = pairs >> 32
             places = self.link_counts[linked] + np.arange(len(pairs)) - linked.searchsorted(linked)
             yield pairs[places < _LINKING_EXAMPLES]

@@ -1,6 +1,6 @@
 """Reading a topic list: a title per line, or a table with a `topic` column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from lexmap.errors import LexmapError
@@ -44,24 +44,27 @@ def _rows(path: StrPath) -> Iterable[Topic]:
         records = read_records(path, column, keep_case=True) if column else None
     if records is None:
         return [Topic(_one_line(title)) for title in read_list(path)]
-    return [_topic(record, column) for record in records]
+    return _topics(records, column) if records else []
 
 
-def _topic(record: Mapping[str, str], title_column: str) -> Topic:
-    own: dict[str, str] = {}
-    columns: dict[str, str] = {}
-    for name, cell in record.items():
-        if name.casefold() in _OWN_COLUMNS:
-            own.setdefault(_OWN_COLUMNS[name.casefold()], cell)
-        elif name != title_column:
-            columns[name] = cell
-    aliases = map(_one_line, own.get("aliases", "").replace("\n", "|").split("|"))
-    return Topic(
-        _one_line(record[title_column]),
-        aliases=tuple(dict.fromkeys(filter(None, aliases))),
-        group=_one_line(own.get("group", "")),
-        columns=columns,
-    )
+def _topics(records: Sequence[Mapping[str, str]], title_column: str) -> list[Topic]:
+    own = {_OWN_COLUMNS.get(name.casefold()): name for name in reversed(list(records[0]))}
+    alias_column, group_column = own.get("aliases", ""), own.get("group", "")
+    others = [n for n in records[0] if n != title_column and n.casefold() not in _OWN_COLUMNS]
+    return [
+        Topic(
+            _one_line(record[title_column]),
+            _aliases(record.get(alias_column, "")),
+            _one_line(record.get(group_column, "")),
+            {name: record[name] for name in others},
+        )
+        for record in records
+    ]
+
+
+def _aliases(cell: str) -> tuple[str, ...]:
+    aliases = map(_one_line, cell.replace("\n", "|").split("|"))
+    return tuple(dict.fromkeys(filter(None, aliases)))
 
 
 def _one_line(cell: str) -> str:

@@ -1,16 +1,19 @@
 """Finding the mentions of topics: links first, then the longest name at each other place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lexmap.topics import english
 from lexmap.topics.examples import Examples
-from lexmap.topics.names import Name, proper_words
-from lexmap.topics.phrases import Matches, Phrases, TitleWords, wordings
+from lexmap.topics.names import Names, proper_words, split_qualifier
+from lexmap.topics.phrases import Matches, Phrases
 from lexmap.topics.senses import NO_TOPIC, Evidence, Senses, Tally
 from lexmap.topics.text import Text
+from lexmap.topics.wordings import flags, sizes_of, strings, wordings
 
 OTHER_ARTICLE, OTHER_SENSE, NO_ARTICLE = -1, -2, -3
 """Where a link that is not to a topic leads. Another sense is a title with a qualifier."""
@@ -22,57 +25,122 @@ class Spans(NamedTuple):
     topic: np.ndarray
 
     def where(self, chosen: np.ndarray) -> "Spans":
-        return Spans(*(column[chosen] for column in self))
+        # NumPy takes rows several times faster than it applies a mask.
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Spans(*(column.take(rows) for column in self))
+
+
+class Block(NamedTuple):
+    """A run of whole documents."""
+
+    documents: range
+    gaps: np.ndarray
+    """What comes before each token: a `SPACE`, a `PAUSE` or a `STOP`."""
+    links: Spans
+    headings: Spans
 
 
 class Finder:
     def __init__(
         self,
         text: Text,
-        names: Sequence[Name],
+        names: Names,
         everyday: frozenset[str],
         own_documents: np.ndarray,
         links: Iterable[tuple[np.ndarray, np.ndarray]],
     ) -> None:
         """`links` gives the documents and topics of all links to topics, in batches."""
         self._text, self._own_documents = text, own_documents
+        self.topic_count = len(own_documents)
         # Slides capitalise anything, so only a wiki's articles show what is a proper name.
         articles = np.where(text.is_from_wiki[own_documents], own_documents, -1)
         self._proper_words = proper_words(text, names, articles)
-        idioms = wordings(text, english.IDIOMS) if text.is_english else []
-        self._phrases = Phrases(text, [name.wording for name in names] + idioms)
-        self._senses = Senses(text, names, self._phrases.phrases, self._phrases.readings, everyday)
-        qualifiers = self._senses.qualifiers
-        self._qualifiers = Phrases(text, qualifiers)
-        exact = {qualifier: number for number, qualifier in enumerate(qualifiers)}
-        forms = zip(self._qualifiers.phrases, self._qualifiers.readings, strict=True)
-        self._qualifier_of = np.array([exact.get(form, of[0]) for form, of in forms], np.int32)
+        idioms = english.IDIOMS if text.is_english else []
+        self._phrases = Phrases(
+            text,
+            pa.concat_arrays([names.wording, wordings(text, idioms)]),
+            pa.concat_arrays([names.written, strings(idioms)]),
+        )
+        self._qualifiers, qualifier_of = _qualifiers(text, names)
+        self._senses = Senses(names, qualifier_of, self._phrases, everyday)
         self._examples = Examples(text, self._senses.rival_topics, own_documents, links)
 
-    def find(self, documents: range, links: Spans) -> Spans:
-        """The mentions in a run of documents, given all its links, in the order of the text."""
-        senses = self._senses
-        anchors = self._anchors(links)
-        matches = self._phrases.find(documents)
-        families = senses.family_of[matches.phrase]
-        homes = self._text.document_of(matches.start)
-        is_linked, leads_to = _overlaps(matches, anchors)
-        is_open = senses.is_open[families]
-        # A link often borrows a name for a narrower article, which says little about other uses.
-        is_elsewhere = (leads_to == OTHER_SENSE) | ((leads_to == OTHER_ARTICLE) & is_open)
-        elsewhere = Tally(homes[is_elsewhere], families[is_elsewhere])
-        if is_elsewhere.any():
-            is_open |= (elsewhere(homes, families) > 0) & (senses.usual[families] != NO_TOPIC)
-        topics = np.where(is_linked | is_open, NO_TOPIC, senses.usual[families])
-        if (is_open := is_open & ~is_linked).any():
-            sure = Tally(homes[topics != NO_TOPIC], topics[topics != NO_TOPIC])
-            evidence = self._evidence(documents, np.unique(homes[is_open]), links, sure, elsewhere)
-            topics[is_open] = senses.decide(homes[is_open], families[is_open], evidence)
-        named = Spans(matches.start, matches.length, topics).where(topics != NO_TOPIC)
+    def find(self, block: Block) -> Spans:
+        """The mentions, in the order of the text."""
+        anchors = self._anchors(block.links)
+        matches = self._phrases.find(block.documents, block.gaps)
+        named = Spans(matches.start, matches.length, self._topics(block, matches, anchors))
+        named = named.where(named.topic != NO_TOPIC)
         named = named.where(~self._lacks_capital(named))
+        if not len(anchors.start):
+            return named
         both = zip(named, anchors.where(anchors.topic >= 0), strict=True)
         mentions = Spans(*map(np.concatenate, both))
         return mentions.where(np.argsort(mentions.start, kind="stable"))
+
+    def _topics(self, block: Block, matches: Matches, anchors: Spans) -> np.ndarray:
+        """What each match means. One that touches a link leaves it to the link."""
+        senses, phrases = self._senses, matches.phrase
+        homes, families = self._text.document_of(matches.start), senses.family[phrases]
+        usual, is_open = senses.usual[phrases], senses.is_open[phrases]
+        is_linked, leads_to = _overlaps(matches, anchors)
+        # A link often borrows a name for a narrower article, which says little about other uses.
+        is_elsewhere = (leads_to == OTHER_SENSE) | ((leads_to == OTHER_ARTICLE) & is_open)
+        elsewhere = Tally(homes[is_elsewhere], families[is_elsewhere])
+        namesakes = self._namesakes(block.documents)
+        for tally in filter(None, (elsewhere, namesakes)):
+            is_open |= (tally(homes, families) > 0) & (usual != NO_TOPIC)
+        topics = np.where(is_linked | is_open, NO_TOPIC, usual)
+        is_open &= ~is_linked
+        if not is_open.any():
+            return topics
+        links, is_sure = block.links.where(block.links.topic >= 0), topics != NO_TOPIC
+        asked = np.unique(homes[is_open])
+        titles = self._text.tokenized(self._titles(block.documents, asked))
+        in_text = self._qualifiers.find(block.documents, block.gaps)
+        in_title = self._qualifiers.find_in(titles)
+        qualifier_of = self._qualifiers.first_wording
+        evidence = Evidence(
+            own_documents=self._own_documents,
+            links=Tally(self._text.document_of(links.start), links.topic),
+            mentions=Tally(homes[is_sure], topics[is_sure]),
+            qualifiers=Tally(self._text.document_of(in_text.start), qualifier_of[in_text.phrase]),
+            title_qualifiers=Tally(asked[in_title.start], qualifier_of[in_title.phrase]),
+            subjects=self._subjects(asked, titles, matches, block.headings),
+            links_elsewhere=elsewhere,
+            namesakes=namesakes,
+            examples=self._examples,
+        )
+        topics[is_open] = senses.decide(homes[is_open], phrases[is_open], evidence)
+        return topics
+
+    def _subjects(
+        self, documents: np.ndarray, titles: pa.ListArray, matches: Matches, headings: Spans
+    ) -> Tally:
+        """The families in some documents' titles, and those that are whole headings."""
+        # A wiki heads its sections alike in articles on anything: History, Life, Work.
+        headings = headings.where(~self._text.is_from_wiki[self._text.document_of(headings.start)])
+        is_heading = _overlaps(matches, headings)[1] != NO_ARTICLE
+        in_title = self._phrases.find_in(titles)
+        homes = documents[in_title.start], self._text.document_of(matches.start[is_heading])
+        phrases = np.append(in_title.phrase, matches.phrase[is_heading])
+        return Tally(np.concatenate(homes), self._senses.family[phrases])
+
+    def _namesakes(self, documents: range) -> Tally:
+        """The articles whose title is a name with a qualifier, and that name's family."""
+        run = slice(documents.start, documents.stop)
+        is_qualified = flags(pc.ends_with(self._text.titles[run], ")"))
+        articles = documents.start + np.flatnonzero(is_qualified & self._text.is_from_wiki[run])
+        titles = self._titles(documents, articles)
+        bases = self._text.tokenized([split_qualifier(title)[0] for title in titles])
+        row, length, phrase = self._phrases.find_in(bases)
+        is_whole = length == sizes_of(bases)[row]
+        return Tally(articles[row[is_whole]], self._senses.family[phrase[is_whole]])
+
+    def _titles(self, run: range, documents: np.ndarray) -> list[str]:
+        # Taking from all the titles would first join all their chunks.
+        titles = self._text.titles[run.start : run.stop].take(documents - run.start)
+        return [title.replace("_", " ") for title in titles.to_pylist()]
 
     def _lacks_capital(self, mentions: Spans) -> np.ndarray:
         is_lacking = (mentions.length == 1) & (self._proper_words[mentions.topic] >= 0)
@@ -93,24 +161,16 @@ class Finder:
         is_apart[1:] = links.start[1:] >= np.maximum.accumulate(ends)[:-1]
         return links._replace(length=(ends - links.start).astype(np.int32)).where(is_apart)
 
-    def _evidence(
-        self, documents: range, asked: np.ndarray, links: Spans, sure: Tally, elsewhere: Tally
-    ) -> Evidence:
-        links = links.where(links.topic >= 0)
-        qualifier_of, titles = self._qualifier_of, TitleWords.of(self._text, asked)
-        in_text = self._qualifiers.find(documents)
-        titled, in_title = self._qualifiers.find_in_titles(titles)
-        named, phrases = self._phrases.find_in_titles(titles)
-        return Evidence(
-            own_documents=self._own_documents,
-            links=Tally(self._text.document_of(links.start), links.topic),
-            mentions=sure,
-            qualifiers=Tally(self._text.document_of(in_text.start), qualifier_of[in_text.phrase]),
-            title_qualifiers=Tally(titled, qualifier_of[in_title]),
-            title_families=Tally(named, self._senses.family_of[phrases]),
-            links_elsewhere=elsewhere,
-            examples=self._examples,
-        )
+
+def _qualifiers(text: Text, names: Names) -> tuple[Phrases, np.ndarray]:
+    """The qualifiers to look for, and the number of each name's, or -1."""
+    written = pc.unique(names.qualifier)
+    phrases = Phrases(text, wordings(text, written.to_pylist()), written)
+    # Qualifiers that read alike are counted as the first of them.
+    exact = phrases.readings.where(phrases.readings.is_exact)
+    numbers = np.full(len(written), -1)
+    numbers[exact.wording] = phrases.first_wording[exact.phrase]
+    return phrases, numbers[pc.index_in(names.qualifier, written).to_numpy()]
 
 
 def _overlaps(matches: Matches, anchors: Spans) -> tuple[np.ndarray, np.ndarray]:

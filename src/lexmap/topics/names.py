@@ -1,18 +1,22 @@
 """The names that a topic answers to: its title, the user's aliases, and those of its article."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from lexmap.topics.phrases import Wording, wordings
 from lexmap.topics.text import Text
+from lexmap.topics.wordings import flags, is_among, is_everyday, sizes_of, strings, wordings
 
 _BRACKETS = re.compile(r"\s+\(([^()]+)\)|\s*（([^（）]+)）")
-_DEFINED_ACRONYM = re.compile(r"(?:[(（,;]\s*|\b(?:or|as|abbreviated) )(\w{2,8})(?=[)）,;])")
-_LONG_TEXT = 1_000_000
+_DEFINED_ACRONYM = re.compile(r"(?:[(（,;]\s*| (?:or|as|abbreviated) )(\w{2,8})(?=[)）,;])")
+_FEWEST_EVERYDAY_USES = 5
+"""In a few pages, every word is among the commonest, even the alias that a lead introduces."""
+# A proper name has its capital this often within sentences, and all but never lacks it.
 _FEWEST_CAPITALS, _STRAY_SHARE = 3, 0.03
 
 
@@ -35,72 +39,67 @@ class Claim(NamedTuple):
     """Whether another page goes by it."""
 
 
-class Name(NamedTuple):
-    topic: int
-    written: str
-    origin: Origin
-    wording: Wording
-    qualifier: Wording
+class Names(NamedTuple):
+    """Columns, with a row for each name."""
+
+    topic: np.ndarray
+    written: pa.StringArray
+    origin: np.ndarray
+    wording: pa.ListArray
+    """Without the qualifier."""
+    qualifier: pa.StringArray
     """`physics` in Work (physics)."""
-    needs_evidence: bool
+    needs_evidence: np.ndarray
+
+    @property
+    def spelled(self) -> pa.StringArray:
+        """Each wording in one piece."""
+        return pc.binary_join(self.wording, " ")
 
 
-def choose_names(text: Text, claims: Iterable[Claim], everyday: frozenset[str]) -> list[Name]:
+def choose_names(text: Text, claims: Sequence[Claim], everyday: frozenset[str]) -> Names:
     """The claims that are worth looking for. Of a topic's that read alike, the first counts.
 
     `everyday` holds the words that a title cannot take without evidence.
     """
-    parts = [part for claim in claims for part in _parts(claim)]
-    spelled = wordings(text, [base for _, base, _ in parts])
-    qualifiers = sorted({qualifier for _, _, qualifier in parts})
-    qualifier_wordings = dict(zip(qualifiers, wordings(text, qualifiers), strict=True))
-    bold = {
-        w[0] for (c, *_), w in zip(parts, spelled, strict=True) if c.origin == Origin.LEAD and w
-    }
-    widespread = text.often_used(sorted(bold))
-    names: dict[tuple[int, Wording], Name] = {}
-    for (claim, _, qualifier), wording in zip(parts, spelled, strict=True):
-        is_users = claim.origin == Origin.USER
-        if not wording or (claim.origin > Origin.USER and not _is_telling(text, wording)):
-            continue
-        is_vague = is_everyday(text, wording, everyday) and not is_users
-        is_loose = claim.origin == Origin.LEAD and _is_loose(text, wording, widespread)
-        needs_evidence = bool(qualifier) or claim.is_shared or is_vague or is_loose
-        earlier = names.get((claim.topic, wording))
-        if earlier is None or (is_users and earlier.needs_evidence):
-            names[claim.topic, wording] = Name(
-                *claim[:3], wording, qualifier_wordings[qualifier], needs_evidence
-            )
-    return list(names.values())
+    names = _as_names(text, claims)
+    spelled, sizes = names.spelled, sizes_of(names.wording)
+    is_users, is_asked_for = names.origin == Origin.USER, names.origin <= Origin.USER
+    is_grammar = _is_all_grammar(text, names.wording)
+    is_vague = (is_grammar | is_everyday(spelled, everyday)) & ~is_users
+    needs_evidence = names.needs_evidence | is_vague
+    if text.is_long:
+        rows = np.flatnonzero((names.origin == Origin.LEAD) & (sizes == 1))
+        needs_evidence[rows] |= _is_loose(text, spelled.take(rows))
+    is_kept = (sizes > 0) & (is_asked_for | ~is_grammar)
+    rows = np.flatnonzero(is_kept & ~is_asked_for)
+    is_kept[rows] = _is_telling(text, spelled.take(rows))
+    rows = np.flatnonzero(is_kept)
+    keys = (names.topic.astype(np.int64) << 32) + spelled.dictionary_encode().indices.to_numpy()
+    is_kept &= is_users
+    is_kept[rows[np.unique(keys[rows], return_index=True)[1]]] = True
+    names = names._replace(needs_evidence=needs_evidence)
+    return Names(*(column.take(np.flatnonzero(is_kept)) for column in names))
 
 
-def is_everyday(text: Text, wording: Wording, everyday: frozenset[str]) -> bool:
-    if len(wording) > 1:
-        return wording[0] in text.function_words and text.function_words.issuperset(wording)
-    return wording[0] in everyday or _is_letter(wording[0])
-
-
-def proper_words(text: Text, names: Sequence[Name], articles: np.ndarray) -> np.ndarray:
+def proper_words(text: Text, names: Names, articles: np.ndarray) -> np.ndarray:
     """For each topic, the word of a title that its article always capitalises, or -1.
 
     Turkey then takes no "turkey". `articles` has each topic's document, or -1.
     """
-    titles = [n for n in names if n.origin == Origin.TITLE and len(n.wording) == 1]
-    titles = [name for name in titles if articles[name.topic] >= 0]
     proper = np.full(len(articles), -1, np.int32)
-    if not titles:
+    is_title = (names.origin == Origin.TITLE) & (sizes_of(names.wording) == 1)
+    titles = np.flatnonzero(is_title & (articles[names.topic] >= 0))
+    if not len(titles) or not text.is_long:
         return proper
-    spellings = list(dict.fromkeys(name.wording[0] for name in titles))
-    number_of, numbers = text.numbered(spellings), {s: n for n, s in enumerate(spellings)}
-    sentences = text.sentence_offsets
-    for name in titles:
-        first, last = text.document_offsets[articles[name.topic] :][:2]
-        uses = first + np.flatnonzero(
-            number_of[text.tokens[first:last]] == numbers[name.wording[0]]
-        )
+    words = names.spelled.take(titles).dictionary_encode()
+    number_of, sentences = text.numbered(words.dictionary), text.sentence_offsets
+    for topic, number in zip(names.topic[titles].tolist(), words.indices.to_pylist(), strict=True):
+        first, last = text.document_offsets[articles[topic] :][:2]
+        uses = first + np.flatnonzero(number_of[text.tokens[first:last]] == number)
         surfaces = text.tokens[uses[sentences[sentences.searchsorted(uses)] != uses]]
         if len(surfaces) >= _FEWEST_CAPITALS and text.is_lower[surfaces].mean() < _STRAY_SHARE:
-            proper[name.topic] = text.word_of[surfaces[0]]
+            proper[topic] = text.word_of[surfaces[0]]
     return proper
 
 
@@ -116,9 +115,10 @@ def split_qualifier(title: str) -> tuple[str, str]:
 
 def acronyms_in(lead: str, titles: Sequence[str]) -> list[str]:
     """Those that an opening sentence sets off, if they are short for one of the titles."""
-    found = _DEFINED_ACRONYM.findall(lead)
+    found = [short for short in _DEFINED_ACRONYM.findall(lead) if not short.islower()]
     # The III in Iron(III) chloride is short for nothing.
-    found = [short for short in found if short not in re.findall(r"\w+", titles[0])]
+    taken = {*titles, *re.findall(r"\w+", titles[0])} if found else ()
+    found = [short for short in found if short not in taken]
     return [short for short in found if any(abbreviates(short, title) for title in titles)]
 
 
@@ -136,38 +136,49 @@ def abbreviates(short: str, phrase: str) -> bool:
     return letters[0].lower() == next(rest, "") and all(c in rest for c in letters[1:].lower())
 
 
-def _parts(claim: Claim) -> Iterator[tuple[Claim, str, str]]:
-    """A claim with its name and qualifier. `Support vector machine (SVM)` makes two."""
-    base, qualifier = split_qualifier(claim.written)
-    if qualifier and qualifier.strip("IVX") and abbreviates(qualifier, base):
-        yield claim, base, ""
-        yield (
-            claim._replace(written=qualifier, origin=max(claim.origin, Origin.USER)),
-            qualifier,
-            "",
-        )
-    else:
-        # Only brackets at the end tell senses apart.
-        yield claim, base, qualifier if claim.written.endswith((")", "）")) else ""
+def _as_names(text: Text, claims: Sequence[Claim]) -> Names:
+    """With their brackets taken off. `Support vector machine (SVM)` makes two."""
+    bases, qualifiers = [claim.written for claim in claims], [""] * len(claims)
+    acronyms = []
+    for row in [row for row, name in enumerate(bases) if ")" in name or "）" in name]:
+        claim = claims[row]
+        bases[row], inside = split_qualifier(claim.written)
+        if inside.strip("IVX") and abbreviates(inside, bases[row]):
+            acronyms.append(claim._replace(written=inside, origin=max(claim.origin, Origin.USER)))
+        elif claim.written.endswith((")", "）")):  # Only brackets at the end tell senses apart.
+            qualifiers[row] = inside
+    claims = [*claims, *acronyms]
+    qualifier = strings(qualifiers + [""] * len(acronyms))
+    is_shared = np.array([claim.is_shared for claim in claims], bool)
+    return Names(
+        np.array([claim.topic for claim in claims], np.int32),
+        strings([claim.written for claim in claims]),
+        np.array([claim.origin for claim in claims], np.int64),
+        wordings(text, bases + [claim.written for claim in acronyms]),
+        qualifier,
+        is_shared | flags(pc.not_equal(qualifier, "")),
+    )
 
 
-def _is_telling(text: Text, wording: Wording) -> bool:
-    """Whether an alias that the user did not ask for can be trusted."""
-    word = "".join(wording)
+def _is_all_grammar(text: Text, wordings: pa.ListArray) -> np.ndarray:
+    """Such as "The Who"."""
+    sizes = sizes_of(wordings)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    grammar = np.bincount(owners, is_among(wordings.flatten(), text.function_words), len(sizes))
+    return np.asarray((sizes > 1) & (grammar == sizes))
+
+
+def _is_telling(text: Text, spelled: pa.StringArray) -> np.ndarray:
+    """Whether each alias that the user did not ask for can be trusted."""
     # Re is the symbol of rhenium, and far more often something else.
-    is_plain = len(wording) == 1 and (text.is_general(word) or (len(word) < 3 and word.islower()))
-    return not (is_plain or word.isdigit() or is_everyday(text, wording, text.common_words))
+    is_slight = flags(pc.match_substring_regex(spelled, r"^(\p{Ll}[^\p{Lu} ]?|[\pN ]+)$"))
+    is_general = [" " not in word and text.is_general(word) for word in spelled.to_pylist()]
+    is_common = is_everyday(spelled, text.common_words(_FEWEST_EVERYDAY_USES))
+    return np.asarray(~(is_slight | np.array(is_general, bool) | is_common))
 
 
-def _is_loose(text: Text, wording: Wording, widespread: set[str]) -> bool:
+def _is_loose(text: Text, words: pa.StringArray) -> np.ndarray:
     """A lead also puts related words in bold, such as "bit" in that of Quantum computer."""
-    if len(wording) > 1:
-        return False
-    # In a long text, two capitals such as AD are sure to have other meanings.
-    is_ambiguous = len(wording[0]) == 2 and wording[0].isupper() and len(text.tokens) > _LONG_TEXT
-    return is_ambiguous or wording[0] in widespread
-
-
-def _is_letter(token: str) -> bool:
-    # A single character of a script without case may well be a word.
-    return len(token) == 1 and token.lower() != token.upper()
+    # Two capitals, such as AD, are sure to have other meanings.
+    is_ambiguous = flags(pc.match_substring_regex(words, r"^\p{Lu}[\p{Lu}\pN]$"))
+    return np.asarray(is_ambiguous | text.is_often_used(words))

@@ -1,25 +1,22 @@
 """Finding wordings in a text: whole tokens, any case but for acronyms, singular or plural."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import chain, compress, islice, pairwise, product
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from lexmap.kernels.phrases import STRETCH, add_phrases, find_phrases
-from lexmap.topics import english
-from lexmap.topics.plurals import plurals, singulars
-from lexmap.topics.text import Text
-
-Wording = tuple[str, ...]
-"""Tokens as the analyser spells them: in lower case, unless they match only as written."""
-
-_Role = Literal["alone", "inflected", "fixed"]
+from lexmap.kernels.phrases import NO_PHRASE, PAUSE, SPACE, STOP, STRETCH, find_phrases, hash_edges
+from lexmap.topics.forms import forms_of, in_capitals, is_acronym
+from lexmap.topics.plurals import Forms
+from lexmap.topics.text import Text, spans_to_positions
+from lexmap.topics.wordings import flags, sizes_of, strings
 
 _MOST_VARIANTS = 64
-_LONGEST_ACRONYM = 6
-_NOT_PLURAL = ("ss", "us", "is", "ics")
+"""Of one wording. They multiply with each of its tokens."""
+_SLOTS_PER_EDGE = 8
+"""So few slots are taken that a single look rules out most pairs of tokens."""
+_PUNCTUATION = r"[^\pL\pM\pN '’.-]"
 
 
 class Matches(NamedTuple):
@@ -28,159 +25,125 @@ class Matches(NamedTuple):
     phrase: np.ndarray
 
 
-class TitleWords(NamedTuple):
-    documents: np.ndarray
-    offsets: np.ndarray
-    spellings: list[tuple[str, str]]
+class Readings(NamedTuple):
+    """That a phrase is a form of a wording."""
 
-    @classmethod
-    def of(cls, text: Text, documents: np.ndarray) -> Self:
-        # Taking from all the titles would first join all their chunks.
-        titles = text.titles[documents[0] : documents[-1] + 1].take(documents - documents[0])
-        tokenized = text.tokenized([title.replace("_", " ") for title in titles.to_pylist()])
-        offsets = np.cumsum([0, *map(len, tokenized)], dtype=np.int64)
-        return cls(documents, offsets, _both_cases(text, list(chain.from_iterable(tokenized))))
+    phrase: np.ndarray
+    wording: np.ndarray
+    is_exact: np.ndarray
 
-
-def _both_cases(text: Text, forms: list[str]) -> list[tuple[str, str]]:
-    return list(zip(text.cased(forms), text.folded(forms), strict=True))
-
-
-def wordings(text: Text, names: Sequence[str]) -> list[Wording]:
-    tokenized = text.tokenized(names)
-    distinct = list(set(chain.from_iterable(tokenized)))
-    folded = dict(zip(distinct, text.folded(distinct), strict=True))
-    capitals = [token for token in distinct if _is_acronym(token, folded[token], text)]
-    spelled = folded | dict(zip(capitals, text.cased(capitals), strict=True))
-    return [
-        tuple(map((folded if is_shouted(name, tokens) else spelled).__getitem__, tokens))
-        for name, tokens in zip(names, tokenized, strict=True)
-    ]
-
-
-def _is_acronym(token: str, folded: str, text: Text) -> bool:
-    if len(token) == 1:
-        # "N-gram" is also written "n-gram", but "A* search" is not "a search".
-        return token.isupper() and folded in text.function_words
-    stem = token.removesuffix("s").rstrip("'’")
-    return stem.isupper() and len(stem) > 1
-
-
-def is_shouted(name: str, tokens: Sequence[str]) -> bool:
-    """Whether it is in capitals, yet too long for an acronym."""
-    return name.isupper() and sum(map(str.isalpha, name)) > _LONGEST_ACRONYM + (len(tokens) == 1)
+    def where(self, chosen: np.ndarray) -> "Readings":
+        return Readings(*(column[chosen] for column in self))
 
 
 class Phrases:
-    """Every sequence of spellings that some wording can take, in one trie."""
+    """Every sequence of spellings that some wording can take, in one trie.
 
-    def __init__(self, text: Text, wordings: Sequence[Wording]) -> None:
+    Each spelling has a symbol, which is also its number as a phrase of one word.
+    """
+
+    def __init__(self, text: Text, wordings: pa.ListArray, written: pa.StringArray) -> None:
+        """Only a wording that was `written` with punctuation matches across a comma."""
         self._text = text
-        slots = [self._slots(wording) for wording in wordings]
-        forms = {slot: self._forms(*slot) for slot in set(chain.from_iterable(slots))}
-        exact = set(chain.from_iterable(wordings))
-        self._number_spellings(exact, list(chain.from_iterable(forms.values())))
-        usable = {slot: self._usable(forms[slot]) for slot in forms}
-        readings: dict[Wording, list[int]] = defaultdict(list)
-        for number, wording in enumerate(slots):
-            variants = product(*map(usable.__getitem__, wording))
-            for phrase in islice(variants, _MOST_VARIANTS if wording else 0):
-                readings[phrase].append(number)
-        self.phrases: list[Wording] = list(readings)
-        self.readings = list(readings.values())
-        """For each phrase, the wordings that it is a form of."""
-        self._build_trie()
+        choices, symbols = self._choose_symbols(wordings)
+        self.readings, edges = _trie(sizes_of(wordings), choices, symbols, len(self.spellings))
+        phrase, wording, _ = self.readings
+        has_punctuation = flags(pc.match_substring_regex(written, _PUNCTUATION))
+        widest_gap = np.full(len(edges), NO_PHRASE, np.int8)
+        widest_gap[phrase] = SPACE
+        widest_gap[phrase[has_punctuation[wording]]] = PAUSE
+        slots = _SLOTS_PER_EDGE << (len(edges) - len(self.spellings)).bit_length()
+        hash_edges(edges, nodes := np.zeros(slots, np.int32))
+        self._trie = widest_gap, edges, nodes
+        self.first_wording = np.full(len(edges), len(wordings))
+        """The first that each phrase is a form of."""
+        np.minimum.at(self.first_wording, phrase, wording)
 
-    def find(self, documents: range) -> Matches:
-        """The longest matches in a run of documents, never across sentences."""
-        text = self._text
-        bounds = text.document_offsets[[documents.start, documents.stop]]
-        first, last = np.searchsorted(text.sentence_offsets, bounds)
-        sentences = text.sentence_offsets[first : last + 1]
-        return self._run(text.tokens, sentences, self._symbol_of, self._can_begin)
+    def __len__(self) -> int:
+        return len(self.first_wording)
 
-    def find_in_titles(self, titles: TitleWords) -> tuple[np.ndarray, np.ndarray]:
-        """The document and the phrase of each match."""
-        tokens, offsets = np.array(self._symbols_of(titles.spellings), np.int32), titles.offsets
-        # Read-only like the corpus's arrays, or Numba would compile the kernel a second time.
-        tokens.flags.writeable = offsets.flags.writeable = False
-        roots = self._trie[0]
-        found = self._run(tokens, offsets, np.arange(len(roots), dtype=np.int32), roots > 0)
-        return titles.documents[offsets.searchsorted(found.start, side="right") - 1], found.phrase
+    def find(self, documents: range, gaps: np.ndarray) -> Matches:
+        """The longest matches in a run of documents, given what comes before each token."""
+        first, last = self._text.document_offsets[[documents.start, documents.stop]]
+        found = self._run(self._text.tokens[first:last], gaps, self._symbol_of)
+        return found._replace(start=first + found.start)
 
-    def _run(
-        self, tokens: np.ndarray, sentences: np.ndarray, symbol_of: np.ndarray, begins: np.ndarray
-    ) -> Matches:
-        room = int(sentences[-1] - sentences[0]) if self.phrases else 0
-        found = [np.empty(room, kind) for kind in (np.int64, np.int32, np.int32)]
+    def find_in(self, tokenized: pa.ListArray) -> Matches:
+        """The matches in some short texts. In place of its start, each has its text's number."""
+        symbols, sizes = self._symbols(tokenized.flatten()), sizes_of(tokenized)
+        rows = np.repeat(np.arange(len(sizes)), sizes)
+        gaps = np.where(np.diff(rows, prepend=0), STOP, SPACE).astype(np.int8)
+        tokens = np.arange(len(symbols), dtype=np.int32)
+        # Read-only like the corpus's tokens, or Numba would compile the kernel a second time.
+        tokens.flags.writeable = False
+        found = self._run(tokens, gaps, symbols)
+        return found._replace(start=rows[found.start])
+
+    def _run(self, tokens: np.ndarray, gaps: np.ndarray, symbol_of: np.ndarray) -> Matches:
+        tokens = tokens if len(self.readings.phrase) else tokens[:0]
+        found = [np.empty(len(tokens), kind) for kind in (np.int64, np.int32, np.int32)]
         sifted = np.empty(STRETCH + 1, np.int64)
-        count = room and find_phrases(
-            tokens, sentences, symbol_of, begins, self._trie, sifted, *found
-        )
+        count = find_phrases(tokens, gaps, symbol_of, self._trie, sifted, *found)
         return Matches(*(column[:count] for column in found))
 
-    def _slots(self, wording: Wording) -> list[tuple[str, _Role]]:
-        if len(wording) < 2:
-            return [(token, "alone") for token in wording]
-        if not self._text.is_english:
-            return [(token, "inflected") for token in wording]
-        # Only the head changes in English: "random walks", "degrees of freedom".
-        slots: list[tuple[str, _Role]] = [
-            (token, "inflected" if following in english.PREPOSITIONS else "fixed")
-            for token, following in pairwise(wording)
-        ]
-        return [*slots, (wording[-1], "inflected")]
+    def _choose_symbols(self, wordings: pa.ListArray) -> tuple[np.ndarray, np.ndarray]:
+        """Number the spellings. Gives how many each token has, and their symbols, its own first."""
+        text, forms = self._text, forms_of(self._text, wordings)
+        acronyms = pc.unique(forms.form.filter(is_acronym(forms.form))).to_pylist()
+        folded = text.folded(acronyms)
+        forms = Forms.joined([forms, in_capitals(forms, acronyms, folded)])
+        # No token is empty, so the symbol 0 stands for all that is not wanted.
+        encoded = pa.concat_arrays([strings(["", *folded]), forms.form]).dictionary_encode()
+        self.spellings, symbols = encoded.dictionary, encoded.indices.to_numpy()[len(folded) + 1 :]
+        self._symbol_of = text.numbered(self.spellings).clip(0)
+        alike = np.flatnonzero((self._symbol_of > 0) & (self._symbol_of <= len(set(folded))))
+        self._symbol_of[alike] = self._symbols(text.surfaces["form"].take(alike))
+        # A token's own spelling stays, since a title may have it though the text does not.
+        is_used = np.zeros(len(self.spellings), bool)
+        is_used[self._symbol_of] = is_used[symbols[: sizes_of(wordings).sum()]] = True
+        tokens, symbols = forms.word[is_used[symbols]], symbols[is_used[symbols]]
+        _, firsts = np.unique((tokens << 32) + symbols, return_index=True)
+        order = firsts[np.lexsort((firsts, tokens[firsts]))]
+        return np.bincount(tokens[order]), symbols[order]
 
-    def _forms(self, token: str, role: _Role) -> list[str]:
-        text = self._text
-        is_grammar = role != "alone" and token in text.function_words
-        if role == "fixed" or is_grammar or len(token) == 1 or token.isdigit():
-            return [token]
-        if token != token.lower():
-            acronym = token.removesuffix("s").removesuffix("'")
-            return [token, acronym, acronym + "s", acronym + "'s"]
-        forms = plurals(token, text.language)
-        # Alone, a title is seldom a plural, and "India" is not one of "indium".
-        if role != "alone" or (token.endswith("s") and not token.endswith(_NOT_PLURAL)):
-            forms += singulars(token, text.language)
-        if text.is_english:
-            forms.append(token + "'s")
-        return [token, *(form for form in forms if form not in text.function_words)]
+    def _symbols(self, forms: pa.Array) -> np.ndarray:
+        """That of each form as it is written, or else in lower case."""
+        listed = forms.to_pylist()
+        if not listed:
+            return np.zeros(0, np.int32)
+        both = strings(self._text.cased(listed) + self._text.folded(listed)).dictionary_encode()
+        # There are far more spellings than forms, so the forms are what is hashed.
+        places = pc.index_in(self.spellings, both.dictionary).fill_null(-1).to_numpy()
+        symbols = np.zeros(len(both.dictionary), np.int32)
+        symbols[places[places >= 0]] = np.flatnonzero(places >= 0)
+        cased, folded = symbols[both.indices.to_numpy()].reshape(2, -1)
+        return np.where(cased > 0, cased, folded)
 
-    def _number_spellings(self, exact: set[str], wanted: list[str]) -> None:
-        """Give a symbol to each wanted spelling, and each surface form its symbol, or 0."""
-        text = self._text
-        acronyms = [spelling for spelling in wanted if spelling != spelling.lower()]
-        self._acronyms = defaultdict(list)
-        for acronym, folded in zip(acronyms, text.folded(acronyms), strict=True):
-            self._acronyms[folded].append(acronym)
-        wanted = list(dict.fromkeys([*self._acronyms, *wanted]))
-        self._symbols = {spelling: number for number, spelling in enumerate(wanted, 1)}
-        self._symbol_of = symbol_of = text.numbered(wanted) + 1
-        alike = np.flatnonzero((symbol_of > 0) & (symbol_of <= len(self._acronyms)))
-        forms = text.surfaces["form"].take(alike).to_pylist()
-        symbol_of[alike] = self._symbols_of(_both_cases(text, forms))
-        is_used = np.bincount(symbol_of, minlength=len(wanted) + 1)[1:] > 0
-        self._used = exact.union(compress(wanted, is_used.tolist()))
 
-    def _symbols_of(self, spellings: list[tuple[str, str]]) -> list[int]:
-        symbol = self._symbols.get
-        return [symbol(cased) or symbol(folded, 0) for cased, folded in spellings]
+def _trie(
+    sizes: np.ndarray, choices: np.ndarray, symbols: np.ndarray, symbol_count: int
+) -> tuple[Readings, np.ndarray]:
+    """Follow all the variants of all the wordings together, a token at a time.
 
-    def _usable(self, forms: list[str]) -> list[str]:
-        """Those that occur. A word also matches in capitals, where those have their own symbol."""
-        if not self._acronyms.keys().isdisjoint(forms):
-            forms = forms + [short for form in forms for short in self._acronyms.get(form, ())]
-        return list(filter(self._used.__contains__, dict.fromkeys(forms)))
-
-    def _build_trie(self) -> None:
-        offsets = np.cumsum([0, *map(len, self.phrases)], dtype=np.int64)
-        spellings = chain.from_iterable(self.phrases)
-        symbols = np.fromiter(map(self._symbols.__getitem__, spellings), np.int32, offsets[-1])
-        # A third full at most, so that a search soon meets an empty slot.
-        slots = 2 << int(1.5 * (len(symbols) - len(self.phrases))).bit_length()
-        roots = np.zeros(len(self._symbols) + 1, np.int32)
-        phrase_of = np.full(len(symbols) + 1, -1, np.int32)
-        self._trie = roots, phrase_of, np.zeros(slots, np.int64), np.zeros(slots, np.int32)
-        add_phrases(symbols, offsets, self._trie)
-        self._can_begin = roots[self._symbol_of] > 0
+    Gives the nodes where they end, and the edge that leads to each node: its parent and a symbol.
+    """
+    first_token, first_choice = np.cumsum(sizes) - sizes, np.cumsum(choices) - choices
+    wording = np.flatnonzero(sizes)
+    paths = Readings(np.zeros(len(wording), np.int64), wording, np.ones(len(wording), bool))
+    ended, edges = [paths.where(wording[:0])], [np.zeros(symbol_count, np.int64)]
+    for depth in range(sizes.max(initial=0)):
+        token = first_token[paths.wording] + depth
+        choice = spans_to_positions(first_choice[token], choices[token])
+        is_own = choice == np.repeat(first_choice[token], choices[token])
+        parent, wording, is_exact = (np.repeat(column, choices[token]) for column in paths)
+        node = (parent << 32) + symbols[choice]
+        if depth:
+            new, node = np.unique(node, return_inverse=True)
+            node += sum(map(len, edges))
+            edges.append(new)
+        paths = Readings(node, wording, is_exact & is_own)
+        paths = paths.where(np.arange(len(node)) - wording.searchsorted(wording) < _MOST_VARIANTS)
+        is_ended = sizes[paths.wording] == depth + 1
+        ended.append(paths.where(is_ended))
+        paths = paths.where(~is_ended)
+    return Readings(*map(np.concatenate, zip(*ended, strict=True))), np.concatenate(edges)

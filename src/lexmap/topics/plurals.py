@@ -3,7 +3,12 @@
 These are guesses, and most are not words. Only those that occur in a corpus have any effect.
 """
 
-import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Each rule is `singular ending>plural ending`.
 _ENDINGS = {
@@ -39,23 +44,51 @@ _ENDINGS = {
 }
 _SAME_AS = {"nn": "no", "gl": "pt", "sk": "cs"}
 _SHORTEST_SINGULAR = 3
+_SINGULARS_IN_S = r"(ss|us|is|ics)$"
 
 
-@functools.cache
-def _changes(language: str, last_letter: str, to_plural: bool) -> list[tuple[str, str]]:
-    rules = (
-        rule.split(">") for rule in _ENDINGS.get(_SAME_AS.get(language, language), ">s").split()
-    )
-    changes = ((one, many) if to_plural else (many, one) for one, many in rules)
-    return [(old, new) for old, new in changes if old[-1:] in ("", last_letter)]
+class Forms(NamedTuple):
+    word: np.ndarray
+    """The number of the word that each is a form of."""
+    form: pa.StringArray
+
+    @classmethod
+    def joined(cls, parts: Iterable["Forms"]) -> "Forms":
+        words, forms = zip(*parts, strict=True)
+        return cls(np.concatenate(words), pa.concat_arrays(forms))
+
+    def where(self, is_kept: np.ndarray) -> "Forms":
+        return Forms(self.word[is_kept], self.form.filter(is_kept))
 
 
-def plurals(word: str, language: str) -> list[str]:
-    changes = _changes(language, word[-1], True) if len(word) >= _SHORTEST_SINGULAR else []
-    return [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
+def plurals(words: pa.StringArray, language: str) -> Forms:
+    forms = Forms.joined(with_ending(words, one, many) for one, many in _rules(language))
+    return forms.where(_is_long_enough(words)[forms.word])
 
 
-def singulars(word: str, language: str) -> list[str]:
-    changes = _changes(language, word[-1], False)
-    forms = [word.removesuffix(old) + new for old, new in changes if word.endswith(old)]
-    return [form for form in forms if len(form) >= _SHORTEST_SINGULAR]
+def singulars(words: pa.StringArray, language: str) -> Forms:
+    forms = Forms.joined(with_ending(words, many, one) for one, many in _rules(language))
+    return forms.where(_is_long_enough(forms.form))
+
+
+def looks_plural(words: pa.StringArray) -> np.ndarray:
+    """By a final s alone. Other endings, such as those of Italian, say too little."""
+    is_singular = pc.match_substring_regex(words, _SINGULARS_IN_S)
+    return np.asarray(pc.and_not(pc.ends_with(words, "s"), is_singular))
+
+
+def with_ending(words: pa.StringArray, old: str, new: str) -> Forms:
+    """Of the words that have the old ending."""
+    rows = pc.indices_nonzero(pc.ends_with(words, old))
+    cut = -len(old.encode()) or np.iinfo(np.int32).max
+    changed = pc.binary_replace_slice(words.take(rows), cut, np.iinfo(np.int32).max, new)
+    return Forms(rows.to_numpy().astype(np.int64), changed)
+
+
+def _rules(language: str) -> list[list[str]]:
+    endings = _ENDINGS.get(_SAME_AS.get(language, language), ">s")
+    return [rule.split(">") for rule in endings.split()]
+
+
+def _is_long_enough(words: pa.StringArray) -> np.ndarray:
+    return np.asarray(pc.utf8_length(words)) >= _SHORTEST_SINGULAR

@@ -1,6 +1,7 @@
 """What the topic options ask for, known before any text is read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +27,7 @@ class TopicRequest:
             raise LexmapError("--articles topics needs a topic list; add --topics FILE")
         return cls(is_auto=topics == "auto")
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """Changes with the rows, not with how the file was saved."""
         if self.listed:

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lexmap.topics.plurals import singulars
+from lexmap.topics.plurals import looks_plural, singulars
 from lexmap.topics.text import Text, spans_to_positions
+from lexmap.topics.wordings import is_among, strings
 
 _SAMPLE_TOKENS = 2_000_000
 _RUN_TOKENS = 2000
@@ -53,9 +54,9 @@ class Sample:
         is_used = np.bincount(tokens, minlength=len(text.surfaces)) > 0
         forms = text.surfaces["form"].filter(is_used).to_pylist()
         spellings = text.folded(forms)
-        known = set(spellings) - text.function_words
+        singular_of = _singulars(set(spellings) - text.function_words, text.language)
         ids: dict[str, int] = {}
-        word_of = [ids.setdefault(_singular(s, known, text), len(ids)) for s in spellings]
+        word_of = [ids.setdefault(singular_of.get(s, s), len(ids)) for s in spellings]
         form_ids = (np.cumsum(is_used) - 1)[tokens]
         return cls(positions, forms, form_ids, list(ids), np.array(word_of, np.int64), is_last)
 
@@ -100,7 +101,7 @@ class Sample:
         ids = dict(zip(text.folded(self.forms), self.word_of.tolist(), strict=True))
         titles = text.titles[: 50 * _MOST_TITLES].unique()[:_MOST_TITLES].to_pylist()
         grams: dict[int, set[tuple[int, ...]]] = {}
-        for tokens in text.tokenized([title.replace("_", " ") for title in titles]):
+        for tokens in text.tokenized([title.replace("_", " ") for title in titles]).to_pylist():
             words = [word for word in text.folded(tokens) if not word.isdigit()]
             if words and all(word in ids for word in words):
                 grams.setdefault(len(words), set()).add(tuple(ids[word] for word in words))
@@ -127,8 +128,10 @@ class Sample:
         return np.array(found, np.int64).reshape(-1, 2)
 
 
-def _singular(word: str, known: set[str], text: Text) -> str:
-    # Other endings, such as those of Italian, would merge words that merely look alike.
-    if word.endswith("s") and word in known and not word.endswith(("ss", "us", "is", "ics")):
-        return next((form for form in singulars(word, text.language) if form in known), word)
-    return word
+def _singulars(known: set[str], language: str) -> dict[str, str]:
+    """The first singular of each plural that is itself a known word."""
+    words = strings(known)
+    words = words.filter(looks_plural(words))
+    forms = singulars(words, language)
+    word, form = forms.where(is_among(forms.form, known))
+    return dict(zip(words.take(word[::-1]).to_pylist(), form[::-1].to_pylist(), strict=True))

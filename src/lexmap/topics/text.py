@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +20,10 @@ PASSAGE_TOKENS = 200
 _BLOCK_TOKENS = 1 << 21
 _FORMS_RANKED = 5 * EVERYDAY_WORDS
 _SAMPLED_PASSAGES = 5000
+# A language shows in its very commonest words, and nearly all its grammar is in the next hundred.
 _TELLING_WORDS, _GRAMMAR_WORDS = 40, 150
-_ENOUGH_USES = 20
+# About as often as the 1,000th word is used in the shortest text that counts as long.
+_ENOUGH_USES, _LONG_TOKENS = 20, 200_000
 _EVEN_SPREAD = 0.8
 
 
@@ -39,8 +40,13 @@ class Text:
     """In lower case, with none left out or stemmed."""
     word_of: np.ndarray
     analyser: Analyser
-    tokenized: Callable[[Sequence[str]], list[list[str]]]
+    tokenized: Callable[[Sequence[str]], pa.ListArray]
     """The tokens of each of many short texts."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether how words are used says anything. In a short text, it is mostly chance."""
+        return len(self.tokens) >= _LONG_TOKENS
 
     def folded(self, forms: Sequence[str]) -> list[str]:
         return self.analyser.stems(self.analyser.spellings(forms))
@@ -48,20 +54,20 @@ class Text:
     def cased(self, forms: Sequence[str]) -> list[str]:
         return replace(self.analyser, keep_case=True).spellings(forms)
 
-    def numbered(self, spellings: Sequence[str]) -> np.ndarray:
+    def numbered(self, spellings: pa.StringArray) -> np.ndarray:
         """For each surface id, where its folded form is among some spellings, or -1."""
-        wanted = pa.array(spellings, self.words.type)
+        wanted = spellings.cast(self.words.type)
         numbers = pc.index_in(self.words, wanted).fill_null(-1).to_numpy().copy()
         rows, unmarked = self._marked_words
         numbers[rows] = pc.index_in(unmarked, wanted).fill_null(-1).to_numpy()
         return np.asarray(numbers[self.word_of])
 
-    def often_used(self, spellings: Sequence[str]) -> set[str]:
-        if not spellings:
-            return set()
+    def is_often_used(self, spellings: pa.StringArray) -> np.ndarray:
+        if not len(spellings):
+            return np.zeros(0, bool)
         counts = self.surfaces["count"].to_numpy()
         uses = np.bincount(self.numbered(spellings) + 1, counts, len(spellings) + 1)[1:]
-        return set(compress(spellings, uses >= _ENOUGH_USES))
+        return np.asarray(uses[pc.index_in(spellings, spellings).to_numpy()] >= _ENOUGH_USES)
 
     @cached_property
     def _marked_words(self) -> tuple[np.ndarray, pa.Array]:
@@ -111,7 +117,8 @@ class Text:
         if count and count >= len(top) / 5 and count > votes["en"]:
             return code
         # Slides and lists have little grammar, and English is the likeliest then.
-        return "en" if votes["en"] >= count / 2 and "".join(top).isascii() + votes["en"] else ""
+        may_be_english = votes["en"] > 0 or "".join(top).isascii()
+        return "en" if may_be_english and votes["en"] >= count / 2 else ""
 
     @property
     def is_english(self) -> bool:
@@ -124,11 +131,10 @@ class Text:
             return listed | english.FILLERS
         return listed | (self._evenly_spread & set(list(self.commonest)[:_GRAMMAR_WORDS]))
 
-    @cached_property
-    def common_words(self) -> frozenset[str]:
+    def common_words(self, least_uses: int = _ENOUGH_USES) -> frozenset[str]:
         """The commonest in lower case, less those that rank high only because the text is short."""
         counts = self.surfaces["count"].to_numpy()
-        often = {word for word, at in self.commonest.items() if counts[at] >= _ENOUGH_USES}
+        often = {word for word, at in self.commonest.items() if counts[at] >= least_uses}
         return frozenset(often | self.general_words)
 
     @cached_property
@@ -142,6 +148,9 @@ class Text:
 
     @cached_property
     def _evenly_spread(self) -> set[str]:
+        # With so few words, the text is a table or one passage repeated, and all are even.
+        if len(self.commonest) < EVERYDAY_WORDS:
+            return set()
         whole = len(self.tokens) // PASSAGE_TOKENS
         passages = self.tokens[: whole * PASSAGE_TOKENS].reshape(whole, PASSAGE_TOKENS)
         rank_of = np.full(len(self.surfaces), -1, np.int32)
@@ -167,7 +176,8 @@ def spread(
     Grammar is spread evenly, and comes near 1. A term clumps where it is discussed.
     """
     uses = np.bincount(items, minlength=item_count)
-    pairs = np.unique(passages.astype(np.int64) * item_count + items)
+    # Asking for the counts makes NumPy sort, which is several times faster than its hashing.
+    pairs, _ = np.unique(passages.astype(np.int64) * item_count + items, return_counts=True)
     reached = np.bincount(pairs % max(item_count, 1), minlength=item_count)
     expected = passage_count * (1 - (1 - 1 / max(passage_count, 1)) ** uses)
     return uses, (reached + 1) / (expected + 1)

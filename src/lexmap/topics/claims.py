@@ -1,0 +1,47 @@
+"""Gathering what each topic may be called, from the list and from its article."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lexmap.topics.names import Claim, Origin, acronyms_in
+from lexmap.topics.pages import Page, owners
+from lexmap.topics.titles import Titles, link_title, plain_title
+from lexmap.topics.topic import Topic
+
+
+class Article(NamedTuple):
+    url: str
+    lead: str
+    """Its opening sentence."""
+    terms: Sequence[str]
+    """Those in bold in its lead, and those that a hatnote says redirect to it."""
+
+
+def claims_of(
+    topics: Sequence[Topic], pages: Sequence[Page], articles: Mapping[int, Article], titles: Titles
+) -> list[Claim]:
+    """Each topic's, with the surest first. `articles` goes by the pages' rows."""
+    claims = []
+    for number, (topic, page) in enumerate(zip(topics, pages, strict=True)):
+        if not page.is_disambiguation:
+            claims.append(Claim(number, plain_title(topic.key), Origin.TITLE))
+        claims += [Claim(number, alias, Origin.USER) for alias in topic.aliases]
+    keys = {topic.key for topic in topics}
+    terms: list[tuple[int, str]] = []
+    for title, number in owners(topics, pages).items():
+        page = pages[number]
+        if title != topics[number].key:
+            claims.append(Claim(number, plain_title(title), Origin.TITLE))
+        claims += [
+            Claim(number, name, Origin.REDIRECT) for name in page.redirects if name not in keys
+        ]
+        if article := articles.get(page.row):
+            found = [*article.terms, *acronyms_in(article.lead, [title, *article.terms])]
+            terms += [(number, term) for term in found if term != title]
+    # A term that led to this article would be among its redirects, so any page of its is another.
+    labels = [link_title(term) for _, term in terms]
+    taken = titles.rows_of(labels)
+    return claims + [
+        Claim(number, term, Origin.LEAD, label in taken)
+        for (number, term), label in zip(terms, labels, strict=True)
+    ]

@@ -1,0 +1,91 @@
+"""What became of each listed topic: its article, aliases and mentions, or why it has none."""
+
+from collections.abc import Mapping, Sequence
+
+from lexmap import progress
+from lexmap.topics.claims import Article
+from lexmap.topics.names import Names
+from lexmap.topics.pages import Page, first_few, nothing_matches
+from lexmap.topics.titles import Titles
+from lexmap.topics.topic import Topic
+
+_NO_ARTICLE = Article("", "", ())
+
+
+def completed(
+    listed: Sequence[Topic],
+    pages: Sequence[Page],
+    articles: Mapping[int, Article],
+    names: Names,
+    counts: Sequence[int],
+    titles: Titles,
+) -> list[Topic]:
+    aliases = [dict.fromkeys(topic.aliases) for topic in listed]
+    for number, written in zip(names.topic.tolist(), names.written.to_pylist(), strict=True):
+        aliases[number][written] = None
+    problems = _problems(listed, pages, names, counts, titles)
+    topics = []
+    for number, (topic, page) in enumerate(zip(listed, pages, strict=True)):
+        aliases[number].pop(topic.key, None)
+        article = articles.get(page.row, _NO_ARTICLE)
+        topics.append(
+            Topic(
+                topic.key,
+                tuple(aliases[number]),
+                topic.group,
+                topic.columns,
+                article=page.title if page.row >= 0 else "",
+                document=page.row,
+                url=article.url,
+                lead=article.lead,
+                mentions=counts[number],
+                problem=problems.get(number, ""),
+            )
+        )
+    return topics
+
+
+def check_found(topics: Sequence[Topic], pages: Sequence[Page], titles: Titles) -> None:
+    missing = [topic.key for topic in topics if not topic.is_found]
+    if len(missing) == len(topics):
+        remedy = "check their spelling and language, or use --topics auto"
+        raise nothing_matches(topics, pages, titles, "a document's title or text", remedy)
+    if missing:
+        progress.warn(
+            f"{len(missing):,} of {len(topics):,} topics have neither an article nor a mention: "
+            f"{first_few(missing)}; lexmap info --list-topics says why"
+        )
+
+
+def _problems(
+    topics: Sequence[Topic],
+    pages: Sequence[Page],
+    names: Names,
+    counts: Sequence[int],
+    titles: Titles,
+) -> dict[int, str]:
+    """For each topic that has neither article nor mention."""
+    missing = [number for number, page in enumerate(pages) if page.row < 0 and not counts[number]]
+    if not missing:
+        return {}
+    owners, spelled = names.topic.tolist(), names.spelled.to_pylist()
+    first_name = dict(zip(reversed(owners), reversed(range(len(owners))), strict=True))
+    readers = {name: owner for name, owner in zip(spelled, owners, strict=True) if counts[owner]}
+
+    def explain(number: int, close: Sequence[str]) -> str:
+        page, name = pages[number], first_name.get(number)
+        if page.title:
+            return f"its article, {page.title}, was not read, and it is never mentioned"
+        reasons = [page.problem or "no article has this title"]
+        if name is not None and names.needs_evidence[name]:
+            reasons.append(
+                f'no document shows that "{spelled[name]}" means it (an alias needs no evidence)'
+            )
+        elif name is not None and spelled[name] in readers:
+            reasons.append(f"its mentions went to {topics[readers[spelled[name]]].key}")
+        elif not page.is_disambiguation:
+            reasons.append("it is never mentioned")
+        return ", and ".join(reasons) + (f"; close titles: {', '.join(close)}" if close else "")
+
+    close_titles = titles.close_to([topics[number].key for number in missing])
+    return dict(zip(missing, map(explain, missing, close_titles), strict=True))

@@ -60,3 +60,11 @@ def test_turkish_case_needs_no_language(tmp_path):
 
 def test_english_beside_turkish_keeps_its_case():
     assert {"it", "i"} <= set(build_corpus(texts=[TURKISH, "It is what I say."]).lexicon.words)
+
+
+def test_a_built_corpus_takes_the_language_that_it_lacks():
+    corpus = build_corpus(texts=["Häuser Haus Haus Bach"] * 20)
+    model = lexmap.train(corpus, stem=True, language="German", dim=8, epochs=1)
+    assert list(model.vocabulary) == ["haus", "bach"]
+    with pytest.raises(LexmapError, match="was read as de"):
+        corpus.reanalysed(language="de").reanalysed(language="en")

@@ -144,13 +144,17 @@ class Corpus:
         """Counts, options, the commonest words and what was left out, as plain values."""
         return describe(self)
 
-    def reanalysed(self, **changes: Any) -> "Corpus":
-        """The same text with another `stem`, `keep_case`, `min_length` or `stopwords`."""
+    def reanalysed(self, *, language: str | None = None, **changes: Any) -> "Corpus":
+        """The same text with another `stem`, `keep_case`, `min_length` or `stopwords`.
+
+        A corpus that was read without a `language` can be given one. Its tokens stay as they are.
+        """
         refuse_unknown(changes, ANALYSIS_OPTIONS)
         options = CorpusOptions.of(changes)
         plain = {name: getattr(options, name) for name in changes if name != "stopwords"}
         stopwords = read_stopwords(options.stopwords) if "stopwords" in changes else None
-        return self.analysed_by(replace(self.analyser, **plain), stopwords)
+        analyser = self.analyser if language is None else self.analyser.with_language(language)
+        return self.analysed_by(replace(analyser, **plain), stopwords)
 
     def analysed_by(self, analyser: Analyser, stopwords: list[str] | None) -> "Corpus":
         """The same text under an analyser that is fitted to it, and perhaps another stop list."""

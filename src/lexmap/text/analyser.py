@@ -57,6 +57,15 @@ class Analyser:
         words = [tokens[0] for tokens in map(self.tokenize, entries) if len(tokens) == 1]
         return replace(self, stopwords=frozenset(_by_line(self._plain, self.spellings(words))))
 
+    def with_language(self, name: str) -> Self:
+        """With the language that was not stated when the text was read."""
+        language = languages.checked_language(name)
+        if self.language not in (None, language):
+            raise LexmapError(
+                f"this corpus was read as {self.language}; leave out --language, or read it again"
+            )
+        return replace(self, language=language, dotless_i=False, stem_language=None)
+
     def fitted(self, uses: Mapping[str, int]) -> Self:
         """With what a text's commonest forms show, in place of a language that is not stated."""
         from lexmap.text.recognition import evident_language, has_dotless_i
@@ -157,8 +166,8 @@ class Analyser:
         language = self.stem_language or self.language
         if language is None:
             raise LexmapError(
-                "--stem needs the language, and this text leaves it in doubt; "
-                "add --language, such as en, when the text is read"
+                "--stem needs the language, which the text leaves in doubt; "
+                "add --language, such as en"
             )
         name = languages.NAMES.get(languages.base_language(language))
         available = Stemmer.algorithms()

@@ -22,12 +22,13 @@ def plan_corpus(
     """
     if texts is None and (built := _built(source)) is not None:
         given = CorpusOptions.of(keywords).changed().keys()
-        if late := given - {*ANALYSIS_OPTIONS, "workers", "scheduler"}:
+        remapping = {*ANALYSIS_OPTIONS, "language"}
+        if late := given - {*remapping, "workers", "scheduler"}:
             raise LexmapError(
                 f"{flag(min(late))} applies when text is read, and this corpus is already built; "
                 "give it to lexmap corpus, or train on the source"
             )
-        changes = {name: keywords[name] for name in ANALYSIS_OPTIONS if name in keywords}
+        changes = {name: keywords[name] for name in remapping if name in keywords}
         corpus = built.reanalysed(**changes) if changes else built
         return corpus.identity, lambda out: corpus
     options = CorpusOptions.of({**keywords, "language": keywords.get("language") or language})

@@ -1,6 +1,5 @@
 """One function over many items: here, in threads, in processes or on a Dask cluster."""
 
-import logging
 import os
 import signal
 import threading
@@ -8,30 +7,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import (
-    AbstractContextManager,
-    ExitStack,
-    closing,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
 
-from lexmap import progress
+from lexmap import cluster, progress
 from lexmap.cores import usable_cores
-from lexmap.errors import StoppedError, import_extra
+from lexmap.errors import StoppedError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Results = Iterator[Iterator[Any]]
 
 _THREAD_LIMITS = ["OMP", "OPENBLAS", "MKL", "BLIS"]
-_CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.25
 _this_thread = threading.local()
-_clients: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 def ordered_map(
@@ -51,7 +40,7 @@ def ordered_map(
     """
     waiting = deque(items)
     if scheduler is not None:
-        return _on_cluster(function, waiting, address_of(scheduler))
+        return _on_cluster(function, waiting, scheduler)
     workers = min(workers or usable_cores(), len(waiting)) if len(waiting) > 1 else 1
     if workers == 1:
         return nullcontext(map(function, waiting))
@@ -83,15 +72,6 @@ def stop_if_abandoned() -> None:
     abandoned = getattr(_this_thread, "abandoned", None)
     if abandoned is not None and abandoned.is_set():
         raise CancelledError
-
-
-def address_of(scheduler: Any) -> Any:
-    """What stands for a Dask client among the options. Anything else is given back."""
-    address = getattr(getattr(scheduler, "scheduler", None), "address", None)
-    if address is None:
-        return scheduler
-    _clients[address] = scheduler
-    return address
 
 
 def _in_order(waiting: deque[Any]) -> Iterator[Any]:
@@ -165,54 +145,6 @@ def _start_worker(parent: int, log_level: int) -> None:
 
 
 @contextmanager
-def _on_cluster(function: Callable[..., Any], items: deque[Any], address: str) -> Results:
-    distributed = import_extra("distributed", "cluster")
-    with ExitStack() as stack:
-        client = _clients.get(address)
-        if client is None or client.status != "running":
-            # Its attempts to reconnect would put tracebacks before our one line.
-            log = logging.getLogger("distributed.client")
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL + 1)
-            client = stack.enter_context(_connect(distributed, address))
-        if not client.nthreads():
-            progress.note(f"waiting for workers to join {address}")
-        # Dask would look for tasks of its own within an argument that is a list or a tuple.
-        futures = deque(
-            client.submit(_Call(function, item), pure=False, priority=-number)
-            for number, item in enumerate(items)
-        )
-        try:
-            yield _in_order(futures)
-        except distributed.KilledWorker as error:
-            raise StoppedError(
-                f"one task was running on {error.allowed_failures + 1} Dask workers when they "
-                "died; give them more memory, and run the same command to go on"
-            ) from error
-        except (CancelledError, distributed.comm.CommClosedError) as error:
-            raise StoppedError(
-                f"the Dask scheduler at {address} is gone; start it, and run the same command"
-            ) from error
-        finally:
-            for future in futures:
-                future.release()
-
-
-class _Call:
-    __name__ = "lexmap"
-
-    def __init__(self, function: Callable[..., Any], item: Any) -> None:
-        self.function, self.item = function, item
-
-    def __call__(self) -> Any:
-        return self.function(self.item)
-
-
-def _connect(distributed: Any, address: str) -> Any:
-    try:
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise StoppedError(
-            f"no Dask scheduler answers at {address}; give the address that `dask scheduler` "
-            "shows, such as tcp://127.0.0.1:8786"
-        ) from error
+def _on_cluster(function: Callable[..., Any], items: deque[Any], scheduler: Any) -> Results:
+    with cluster.submitted(function, items, scheduler) as futures:
+        yield _in_order(futures)

@@ -43,24 +43,24 @@ def build_corpus(
     refuse_unknown(keywords, CorpusOptions.names())
     if (sources is None) == (texts is None):
         raise LexmapError("give either the files to read, or the text itself as texts=")
-    order = _Order.of(CorpusOptions.of(keywords))
+    request = _Request.of(CorpusOptions.of(keywords))
     with ExitStack() as stack:
         if texts is not None:
             located = stack.enter_context(spooled(texts))
         elif sources is not None:
-            located = order.locate(sources, out)
-        make = partial(_make, located=located, order=order)
-        return Corpus(store(out, "corpus", order.recipe(located), make, force=force))
+            located = request.locate(sources, out)
+        make = partial(_make, located=located, request=request)
+        return Corpus(store(out, "corpus", request.recipe(located), make, force=force))
 
 
 def recipe_of(sources: Sources, options: CorpusOptions) -> dict[str, Any]:
     """What the corpus would be stored under, found without reading the text."""
-    order = _Order.of(options)
-    return order.recipe(order.locate(sources, None))
+    request = _Request.of(options)
+    return request.recipe(request.locate(sources, None))
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Request:
     """The options, with the lists that they name."""
 
     options: CorpusOptions
@@ -68,7 +68,7 @@ class _Order:
     topics: TopicRequest
 
     @classmethod
-    def of(cls, options: CorpusOptions) -> "_Order":
+    def of(cls, options: CorpusOptions) -> "_Request":
         if options.language is not None:
             options = replace(options, language=checked_language(options.language))
         topics = TopicRequest.of(
@@ -91,16 +91,16 @@ class _Order:
         }
 
 
-def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
+def _make(draft: Draft, located: Located, request: _Request) -> Mapping[str, Any]:
     from lexmap.corpus.gather import gather
     from lexmap.sources.plan import plan
 
-    options, choice = order.options, None
-    if order.topics.identity != "none":
+    options, choice = request.options, None
+    if request.topics.identity != "none":
         from lexmap.corpus.annotate import annotate, choose
 
         choice = choose(
-            order.topics, located.dumps, workers=options.workers, scheduler=options.scheduler
+            request.topics, located.dumps, workers=options.workers, scheduler=options.scheduler
         )
     reading = plan(
         located,
@@ -109,7 +109,7 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
         pretokenized=options.pretokenized,
         articles=choice.reading if choice else None,
     )
-    analyser = _analyser(order, reading.language, reading.pretokenized)
+    analyser = _analyser(request, reading.language, reading.pretokenized)
     draft.save_json("analyser.json", analyser.to_json())
     findings = gather(reading, analyser, options, draft)
     details = {
@@ -120,8 +120,8 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
     }
     # Without `words.arrow` among its files, the corpus works its lexicon out.
     files = {file.name: file.stat().st_size for file in draft.path.iterdir()}
-    corpus = Corpus(Folder(draft.path, "corpus", order.recipe(located), files, details))
-    corpus = corpus.analysed_by(analyser, order.stopwords)
+    corpus = Corpus(Folder(draft.path, "corpus", request.recipe(located), files, details))
+    corpus = corpus.analysed_by(analyser, request.stopwords)
     if not corpus.lexicon.words:
         raise LexmapError(
             f"--stopwords and --min-length leave none of the {len(corpus.tokens):,} tokens; "
@@ -132,8 +132,8 @@ def _make(draft: Draft, located: Located, order: _Order) -> Mapping[str, Any]:
     return {**details, **annotate(corpus, choice, draft)} if choice else details
 
 
-def _analyser(order: _Order, stated_language: str | None, pretokenized: bool) -> Analyser:
-    options = order.options
+def _analyser(request: _Request, stated_language: str | None, pretokenized: bool) -> Analyser:
+    options = request.options
     analyser = Analyser(
         language=options.language or language_code(stated_language or ""),
         pretokenized=pretokenized,
@@ -143,7 +143,7 @@ def _analyser(order: _Order, stated_language: str | None, pretokenized: bool) ->
     )
     if analyser.language:
         analyser.check()  # Otherwise only the text can tell.
-    if phrases := [entry for entry in order.stopwords if len(analyser.tokenize(entry)) > 1]:
+    if phrases := [entry for entry in request.stopwords if len(analyser.tokenize(entry)) > 1]:
         progress.note(
             f"{len(phrases):,} entries of the stop list are several tokens, such as {phrases[0]}, "
             "and leave nothing out"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
+from lexmap.cluster import address_of
 from lexmap.options import Between, Options
 
 
@@ -40,7 +41,5 @@ class CorpusOptions(Options):
 
     def __post_init__(self) -> None:
         if self.scheduler is not None:
-            from lexmap.workers import address_of
-
             object.__setattr__(self, "scheduler", address_of(self.scheduler))
         super().__post_init__()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lexmap import progress
+from lexmap.cluster import address_of
 from lexmap.corpus.corpus import Corpus
 from lexmap.errors import LexmapError
 from lexmap.evaluation import ranking, statistics
@@ -23,7 +24,6 @@ from lexmap.pipeline.tuning.result import PLOT, TABLE, Trial, Tuning, describe_o
 from lexmap.pipeline.tuning.trials import RECORDS, Run
 from lexmap.storage.folder import MANIFEST, read_manifest, stored_kind
 from lexmap.storage.store import Draft, digest, store
-from lexmap.workers import address_of
 
 _FILE_OPTIONS = ("labels", "model", "from_", "encoder", "stopwords")
 

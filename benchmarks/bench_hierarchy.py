@@ -128,6 +128,12 @@ def measure_gold_graph(scratch):
     yield from scored("The gold graph, by distance", scores, map=0.90, order_recall=0.97)
 
 
+def measure_disc(scratch):
+    mammals = DATA / "hierarchy" / "wordnet-mammals.tsv"
+    scores = score_prerequisites(learn_hierarchy(mammals, edges="child-parent", dim=2), mammals)
+    yield from scored("WordNet mammals, 2 dimensions", scores)
+
+
 def measure_edge_rate(scratch):
     """Each edge meets 10 negatives in both. lexmap draws them once for all the edges of a node."""
     mammals = DATA / "hierarchy" / "wordnet-mammals.tsv"

@@ -78,6 +78,13 @@ def test_a_tree_is_reconstructed(threads):
     assert result.losses[-1] < result.losses[0] / 5
 
 
+def test_a_tree_is_untangled_in_two_dimensions():
+    graph = graph_of([(node, (node - 1) // 4) for node in range(1, 200)])
+    shuffled = np.random.default_rng(0).permutation(200)
+    graph = graph[shuffled][:, shuffled]
+    assert share_reconstructed(graph, embed(graph, HierarchyOptions(dim=2)).vectors) > 0.9
+
+
 def test_one_thread_repeats_itself():
     first, again, other = (
         embed(tree(40), HierarchyOptions(epochs=20, seed=seed)).vectors for seed in (1, 1, 2)

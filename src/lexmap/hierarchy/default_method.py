@@ -100,11 +100,12 @@ def _links(pool: Pool, confidence: np.ndarray, order: np.ndarray, labels: Labels
     is_close = ranks_of(-pool.relatedness)[best].ravel() < _CLOSE
     guesses["is_remote"] = ~is_close & (guesses["confidence"] < 0.5)
     is_earlier = order[guesses["prerequisite"]] < order[guesses["topic"]]
+    yes, no = (graph.tocoo() for graph in labels)
     return np.concatenate(
         [
-            make_links(*labels.confirmed.nonzero(), GIVEN),
+            make_links(yes.row, yes.col, GIVEN),
             guesses[is_earlier & (guesses["confidence"] > 0)],
-            make_links(*labels.rejected.nonzero(), REJECTED),
+            make_links(no.row, no.col, REJECTED),
         ]
     )
 

@@ -11,6 +11,7 @@ from lexmap import progress
 from lexmap.cores import usable_cores
 from lexmap.hierarchy import ball
 from lexmap.hierarchy.graphs import acyclic_edges
+from lexmap.hierarchy.layout import as_tree
 from lexmap.hierarchy.options import HierarchyOptions
 from lexmap.kernels.hyperbolic import Edges, Points, Visit, keep_order, visit_nodes
 from lexmap.kernels.simd import aligned_zeros, padded_width
@@ -18,6 +19,8 @@ from lexmap.kernels.simd import aligned_zeros, padded_width
 _RATE, _GENTLE_RATE = 0.5, 0.03
 """For points that start at random, and for given ones, whose arrangement should survive."""
 _BURN_IN_SHARE, _BURN_IN_SLOWING = 0.03, 10
+_TREE_TURNING = 0.001
+"""Slows the turning of points that start as a tree, which the full rate would shuffle."""
 _FIRST_DEPTHS = (0.1, 4.0)
 """Of the greatest hub, and of a leaf."""
 _EPOCHS, _VISITS = (200, 1000), 1_000_000
@@ -49,11 +52,15 @@ def embed(
     `start` from, which keep their depths and are turned only gently.
     """
     random = np.random.default_rng(options.seed)
-    is_ordered = standing is None and start is None
+    ordered = acyclic_edges(graph) if standing is None and start is None else None
     if start is None:
         depths, top_rate, usual = None, _RATE, int(np.clip(_VISITS // graph.shape[0], *_EPOCHS))
     else:
         depths, top_rate, usual = ball.depths_of(start), _GENTLE_RATE, _GENTLE_EPOCHS
+    turning = 1.0
+    # On a circle, branches cannot get past each other, so they must start untangled.
+    if options.dim == 2 and ordered and 2 * len(ordered[0]) > graph.nnz:
+        start, turning = as_tree(graph.shape[0], *ordered), _TREE_TURNING
     edges, points = _edges(graph), _start(graph, options, standing, start, random)
     nodes = np.flatnonzero(np.diff(graph.indptr)).astype(np.uint32)
     epochs = options.epochs or max([usual, *options.snapshot_epochs])
@@ -62,12 +69,11 @@ def embed(
     rounds = (graph.nnz + len(nodes) * options.negative) // (_COMPARISONS_AT_ONCE * threads) + 1
     # Space grows like e ** ((dim - 1) * r), and a sharper softmax than that collapses it.
     squarings = min(int(np.log2(options.dim - 1)), 2)
-    ordered = acyclic_edges(graph) if is_ordered else None
     # Even one chain through all the nodes must fit into the ball.
     least_ratio = np.exp(np.clip(_FIRST_DEPTHS[1] / graph.shape[0], 1e-6, 0.1))
 
     def work(part: np.ndarray, visit: Visit, seed: int) -> tuple[float, int]:
-        rates = np.float32(rate), np.float32(rate * (depths is None))
+        rates = np.float32(rate * turning), np.float32(rate * (depths is None))
         return visit_nodes(part, edges, points, visit, options.negative, squarings, *rates, seed)
 
     snapshots, losses = {}, []

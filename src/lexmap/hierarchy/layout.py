@@ -1,12 +1,15 @@
-"""Flattening the ball to a disc: depths stay true, and directions become places on a circle."""
+"""Places in the disc: a ball flattened at its true depths, or a graph drawn as a tree."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import depth_first_order
 
 from lexmap.hierarchy import ball
 
 _FINEST_ARCS = 2000
 """A cluster that fills less of the circle than one of these is not split further."""
 _REFINEMENTS = 4
+_TREE_DEPTHS = (0.1, 15.0)
 
 
 def flatten(vectors: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
@@ -15,6 +18,26 @@ def flatten(vectors: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
         return vectors
     directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     return ball.points_at(around_circle(directions, like), ball.depths_of(vectors))
+
+
+def as_tree(size: int, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Points for a graph without cycles: each node in the middle of its descendants' arc.
+
+    A node goes under its parent with the fewest children, which is the nearest in a closure.
+    """
+    commonest_first = np.argsort(-np.bincount(parents)[parents], kind="stable")
+    root, parent_of = size, np.full(size, size)
+    parent_of[children[commonest_first]] = parents[commonest_first]
+    tree = sparse.csr_array((np.ones(size), (parent_of, np.arange(size))), (size + 1, size + 1))
+    visited = depth_first_order(tree, root, return_predecessors=False)[1:]
+    members = np.ones(size + 1)
+    for node in visited[::-1]:
+        members[parent_of[node]] += members[node]
+    arcs = members[:size] / size
+    angles = 2 * np.pi * (np.argsort(visited) / size + arcs / 2)
+    # At this depth, a node is farther than the centre from all that lies outside its arc.
+    depths = np.clip(-2 * np.log(arcs), *_TREE_DEPTHS)
+    return ball.points_at(np.column_stack([np.cos(angles), np.sin(angles)]), depths)
 
 
 def around_circle(directions: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:

@@ -102,7 +102,7 @@ def _bar(title: str, task: Task) -> Iterator[None]:
 
     with Progress(
         TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
+        BarColumn(bar_width=18),
         TextColumn("{task.fields[status]}"),
         console=Console(stderr=True),
         transient=True,

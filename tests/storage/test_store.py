@@ -126,6 +126,14 @@ def test_a_kill_between_the_two_renames_loses_nothing(target):
     assert names(target.parent) == ["model"]
 
 
+def test_a_part_that_a_kill_left_aside_is_still_found(target):
+    with container(target, "build"):
+        save(target / "model")
+    (target / "model.partial").mkdir()
+    (target / "model").rename(target / "model.partial" / "previous")
+    assert value_in(target) == 1
+
+
 def test_what_a_kill_at_the_very_end_leaves_is_removed(target, monkeypatch):
     def make(draft):
         (draft.scratch / "shard").write_text("done")
@@ -177,7 +185,7 @@ def test_only_a_killed_process_loses_its_temporary_folder(tmp_path, monkeypatch)
     code = "import os, lexmap.storage.temporary as t\nwith t.temporary_folder(): os._exit(0)"
     with temporary_folder() as in_use:
         subprocess.run([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(tmp_path)})
-        assert len(names(tmp_path)) == 3
+        assert len(names(tmp_path)) == 5
         with temporary_folder():
             assert in_use.exists()
     assert names(tmp_path) == ["lexmap-demo"]

@@ -43,6 +43,10 @@ class Folder:
     def has(self, name: str) -> bool:
         return name in self.files
 
+    def has_part(self, kind: str) -> bool:
+        """Whether a `build` or `tuning` folder holds a stored thing of the kind."""
+        return _whereabouts(self.path / kind).exists()
+
     def array(self, name: str) -> np.ndarray:
         """A `.npy` file, memory-mapped and read-only."""
         with self._reading(name) as path:
@@ -90,10 +94,8 @@ def checksum(file: Path) -> int:
 
 def read_manifest(path: Path) -> Folder:
     """The folder as its manifest describes it, with its other files unchecked."""
+    path = _whereabouts(path)
     if not path.exists():
-        # A kill can fall between moving a result aside and moving its replacement in.
-        if (previous := partial_path(path) / PREVIOUS).exists():
-            return read_manifest(previous)
         unfinished = partial_path(path).exists()
         remedy = "run the command that makes it to its end" if unfinished else "check the path"
         raise LexmapError(f"{path} does not exist; {remedy}")
@@ -119,7 +121,7 @@ def open_folder(path: StrPath, *kinds: str) -> Folder:
     """Open a stored thing of one of the kinds, or the first such part of a build or a tuning."""
     folder = read_manifest(Path(path))
     if folder.kind in CONTAINERS and folder.kind not in kinds:
-        parts = [folder.path / kind for kind in kinds if (folder.path / kind).exists()]
+        parts = [folder.path / kind for kind in kinds if folder.has_part(kind)]
         if not parts:
             raise LexmapError(f"{path} holds no {' or '.join(kinds)}; give a folder that does")
         folder = read_manifest(parts[0])
@@ -131,7 +133,15 @@ def open_folder(path: StrPath, *kinds: str) -> Folder:
 
 def stored_kind(path: StrPath) -> str | None:
     """What a path holds (`corpus`, `model`, `hierarchy`, `build`...), if lexmap made it."""
-    return read_manifest(Path(path)).kind if Path(path, MANIFEST).is_file() else None
+    place = _whereabouts(Path(path))
+    return read_manifest(place).kind if (place / MANIFEST).is_file() else None
+
+
+def _whereabouts(path: Path) -> Path:
+    """A kill can fall between moving a result aside and moving its replacement in."""
+    if not path.exists() and (previous := partial_path(path) / PREVIOUS).exists():
+        return previous
+    return path
 
 
 def partial_path(target: Path) -> Path:

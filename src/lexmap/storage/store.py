@@ -137,23 +137,27 @@ def _refuse_foreign(target: Path, kind: str) -> None:
 
 
 def _is_reusable(existing: Folder, recipe: dict[str, Any], force: bool) -> bool:
-    changes = [
-        "other inputs" if name == "inputs" else f"another {flag(name)}"
-        for name in {**recipe, **existing.recipe}
-        if recipe.get(name) != existing.recipe.get(name)
-    ]
     try:
-        if changes:
-            raise LexmapError(
-                f"{existing.path} was made with {' and '.join(changes[:3])}; "
-                "add --force to replace it, or choose another -o"
-            )
+        _check_recipe(existing, recipe)
         existing.check_files()
     except LexmapError:
         if force:
             return False
         raise
     return True
+
+
+def _check_recipe(existing: Folder, recipe: dict[str, Any]) -> None:
+    changes = [
+        "other inputs" if name == "inputs" else f"another {flag(name)}"
+        for name in {**recipe, **existing.recipe}
+        if recipe.get(name) != existing.recipe.get(name)
+    ]
+    if changes:
+        raise LexmapError(
+            f"{existing.path} was made with {' and '.join(changes[:3])}; "
+            "add --force to replace it, or choose another -o"
+        )
 
 
 def _store_temporarily(kind: str, recipe: dict[str, Any], make: Make) -> Folder:

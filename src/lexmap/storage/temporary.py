@@ -2,28 +2,35 @@
 
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PREFIX = "lexmap-"
-_LOCK = "in-use.lock"
-_MARK = "is-temporary"
+_PREFIX = "lexmap-temporary-"
 
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
+    """Its lock file lies beside it, and is made before it and removed after it."""
     from filelock import FileLock
 
-    for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_MARK}"):
+    root = Path(tempfile.gettempdir())
+    for other in root.glob(f"{_PREFIX}*.lock"):
         # The lock is refused while its process lives, and also if it is another user's.
-        with suppress(OSError), FileLock(mark.with_name(_LOCK), timeout=0):
-            shutil.rmtree(mark.parent)
-    with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as root,
-        FileLock(Path(root, _LOCK), thread_local=False),
-    ):
-        Path(root, _MARK).touch()
-        folder = Path(root, "work")
-        folder.mkdir()
-        yield folder
+        with suppress(OSError), FileLock(other, timeout=0):
+            _remove(other)
+    lock = root / f"{_PREFIX}{uuid.uuid4().hex}.lock"
+    with FileLock(lock, thread_local=False):
+        try:
+            folder = lock.with_suffix("")
+            folder.mkdir(mode=0o700)
+            yield folder
+        finally:
+            _remove(lock)
+
+
+def _remove(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    with suppress(OSError):  # Windows removes a lock file only as it is released.
+        lock.unlink()

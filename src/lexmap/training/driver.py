@@ -16,6 +16,7 @@ from lexmap.training.job import Job
 
 _WATCH_SECONDS = 0.1
 _WATCHED_ROWS = 64
+"""The commonest words diverge first, so a look at them between checkpoints is enough."""
 _LARGEST_WEIGHT = 100.0
 _LAST_RATE_SHARE = 1e-4
 

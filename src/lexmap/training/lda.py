@@ -14,6 +14,9 @@ from lexmap.training.passages import passage_offsets
 
 _TOP_WORDS = 10
 _LOSS_EVERY = 10
+"""The likelihood takes a pass of its own."""
+_PLENTY_SHARE, _PLENTY_COUNT = 1e-4, 100
+"""A word is thinned out where it has more uses than both."""
 
 
 def fit(job: Job) -> Fit:
@@ -43,7 +46,7 @@ def fit(job: Job) -> Fit:
 def _add_passages(sampler: tomotopy.LDAModel, job: Job) -> None:
     """Very common words are thinned out, as they would take most of the time and every theme."""
     counts, tokens = job.lexicon.counts, job.corpus.tokens
-    plenty = max(1e-4 * counts.sum(), 100)
+    plenty = max(_PLENTY_SHARE * counts.sum(), _PLENTY_COUNT)
     # The last entry is for tokens that are no word.
     chances = np.append(np.sqrt(plenty / counts), 0)
     names = np.arange(len(counts)).astype(str).astype(object)

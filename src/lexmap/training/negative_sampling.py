@@ -13,10 +13,11 @@ from lexmap.training.driver import Step, Worker
 from lexmap.training.job import Job
 
 _CHUNK_TOKENS = 100_000
-_FEWEST_CHUNKS = 32
+_FEWEST_CHUNKS, _SHORTEST_CHUNK = 32, 1000
 _CHUNK_WORK = 2e9
 """Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
 _PROBED_ONE_IN, _FEWEST_PROBED = 128, 32
+"""The words of a chunk that its loss is measured on."""
 _MOST_HOT_ROWS = 1000
 _HOT_USES = 1000
 """A word that each thread meets this often in a run loses nothing by being averaged."""
@@ -25,7 +26,7 @@ _HOT_USES = 1000
 def training_windows(job: Job, work_per_token: int) -> Windows:
     """The job's corpus in chunks that are quick to finish, and many enough to shuffle."""
     settings = job.settings
-    even_share = max(len(job.corpus.tokens) // _FEWEST_CHUNKS, 1000)
+    even_share = max(len(job.corpus.tokens) // _FEWEST_CHUNKS, _SHORTEST_CHUNK)
     return Windows(
         job.corpus,
         job.lexicon,

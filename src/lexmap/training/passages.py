@@ -7,6 +7,8 @@ from lexmap.corpus.corpus import Corpus
 _PASSAGE_TOKENS = 300
 _ENOUGH_DOCUMENTS = 100
 _ENOUGH_PASSAGES = 1000
+_SHORTEST_PASSAGE = 10
+_LONG_SENTENCE = 50
 
 
 def passage_offsets(corpus: Corpus) -> np.ndarray:
@@ -19,10 +21,11 @@ def passage_offsets(corpus: Corpus) -> np.ndarray:
     lengths = np.diff(documents)
     size = _PASSAGE_TOKENS
     if len(lengths) < _ENOUGH_DOCUMENTS:
-        size = int(np.clip(documents[-1] // _ENOUGH_PASSAGES, 10, size))
+        size = int(np.clip(documents[-1] // _ENOUGH_PASSAGES, _SHORTEST_PASSAGE, size))
     pieces = np.maximum(np.rint(lengths / size).astype(np.int64), 1)
     owners = np.repeat(np.arange(len(lengths)), pieces)
     numbers = np.arange(len(owners)) - (np.cumsum(pieces) - pieces)[owners]
     cuts = documents[owners] + numbers * lengths[owners] // pieces[owners]
     following = sentences[np.searchsorted(sentences, cuts)]
-    return np.union1d(np.where(following - cuts <= max(size, 50), following, cuts), documents)
+    is_near = following - cuts <= max(size, _LONG_SENTENCE)
+    return np.union1d(np.where(is_near, following, cuts), documents)

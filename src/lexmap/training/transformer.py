@@ -17,6 +17,9 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 
 _MENTIONS_PER_TOPIC = 4
 _TOKENS_AROUND_MENTION = 12
+_JUDGED_WORDS = 20_000
+_KNOWN_SHARE, _KNOWN_SHARE_IF_STATED = 0.65, 0.35
+"""How much of an English text an English vocabulary knows, at least."""
 
 
 def fit(job: Job) -> Fit:
@@ -70,12 +73,12 @@ def _is_english(corpus: Corpus, english: Encoder) -> bool:
     language = corpus.analyser.language
     if language and base_language(language) != "en":
         return False
-    words, counts = corpus.lexicon.words[:20_000], corpus.lexicon.counts[:20_000]
+    words, counts = corpus.lexicon.words[:_JUDGED_WORDS], corpus.lexicon.counts[:_JUDGED_WORDS]
     # Short words and numbers are in the vocabulary whatever their language.
     telling = [n for n, w in enumerate(words) if (len(w) > 3 and w.isalpha()) or not w.isascii()]
     is_known = english.knows_whole([words[n] for n in telling])
     is_known &= np.array([words[n].isascii() for n in telling], bool)
-    needed = 0.35 if language else 0.65
+    needed = _KNOWN_SHARE_IF_STATED if language else _KNOWN_SHARE
     return bool(counts[telling] @ is_known >= needed * counts[telling].sum())
 
 

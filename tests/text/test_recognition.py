@@ -34,6 +34,7 @@ def test_stemming_takes_the_language_that_is_evident(text, options, language, fo
     corpus = build_corpus(texts=[text], stem=True, **options)
     assert [form in corpus.lexicon.words for form in forms] == [True, False]
     assert corpus.language is None and f"stemmed as {language}" in capsys.readouterr().err
+    assert corpus.describe()["stemmed_as"] == language
     later = build_corpus(texts=[text], **options).reanalysed(stem=True)
     assert later.analyser == corpus.analyser
 
@@ -55,7 +56,7 @@ def test_turkish_case_needs_no_language(tmp_path):
     (tmp_path / "stop.txt").write_text("ILIK", encoding="utf-8")
     corpus = build_corpus(texts=[TURKISH], stopwords=tmp_path / "stop.txt")
     assert corpus.lexicon.words[:2] == ["ırmak", "ışık"] and "izmir" in corpus.lexicon.words
-    assert "ılık" not in corpus.lexicon.words
+    assert "ılık" not in corpus.lexicon.words and corpus.describe()["options"] == {}
 
 
 def test_english_beside_turkish_keeps_its_case():

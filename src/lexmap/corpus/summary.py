@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lexmap.corpus.corpus import Corpus
 
 _COMMONEST = 20
+_SWITCHES = ("pretokenized", "keep_case", "stem")
 
 
 def describe(corpus: "Corpus") -> dict[str, Any]:
@@ -18,16 +19,13 @@ def describe(corpus: "Corpus") -> dict[str, Any]:
     kept = int(lexicon.counts.sum())
     stopped = _stopwords_removed(corpus).most_common()
     commonest = zip(lexicon.words[:_COMMONEST], lexicon.counts[:_COMMONEST].tolist(), strict=True)
-    options: dict[str, Any] = {
-        name: value for name, value in vars(analyser).items() if value is True
-    }
+    options: dict[str, Any] = {name: True for name in _SWITCHES if getattr(analyser, name)}
     if analyser.min_length > 1:
         options["min_length"] = analyser.min_length
-    if analyser.stem_language:
-        options["stem_language"] = analyser.stem_language
     return {
         "kind": "corpus",
         "language": corpus.language,
+        **({"stemmed_as": analyser.stem_language} if analyser.stem_language else {}),
         "document": details.pop("document"),
         "documents": len(corpus),
         "sentences": len(corpus.sentence_offsets) - 1,

@@ -140,3 +140,50 @@ def test_kernel_matches_plain_search_in_any_blocks(from_texts, mentions, monkeyp
 )  # fmt: skip
 def test_opening_sentence(text, lead):
     assert opening_sentence(text, "Louis") == lead
+
+
+@pytest.mark.parametrize("stem", [False, True])
+def test_plain_nouns_need_no_evidence_in_a_few_sentences(from_texts, stem):
+    texts = ["The universe is old. A university uses chance, as well as water."] * 30
+    rows = "Universe", "University", "Chance", "Water", "Well"
+    corpus = from_texts(texts, *rows, language="en", stem=stem)
+    assert [topic.mentions for topic in corpus.topics] == [30, 30, 30, 30, 0]
+
+
+def test_a_repeated_passage_is_not_taken_for_grammar(from_texts):
+    texts = ["L'univers est grand et les réseaux de neurones font de l'apprentissage profond."] * 99
+    corpus = from_texts(texts, "Univers", "Réseau de neurones", "Apprentissage profond")
+    assert [topic.mentions for topic in corpus.topics] == [99, 99, 99]
+
+
+def test_only_a_name_with_punctuation_spans_it(from_texts, mentions):
+    texts = [
+        "For a loom, weaving is (loom) weaving, or loom-weaving.",
+        "In Paris, Texas. 量子，力学",
+    ]
+    assert mentions(from_texts(texts, "Loom weaving", "Loom", "Paris, Texas", "量子力学")) == [
+        ("loom", "Loom"),
+        ("loom", "Loom"),
+        ("loom weaving", "Loom weaving"),
+        ("Paris Texas", "Paris, Texas"),
+    ]
+
+
+@pytest.mark.parametrize(("uses", "aliases"), [(2, ("Gadget",)), (6, ())])
+def test_a_common_alias_is_dropped(from_dump, uses, aliases):
+    pages = [page("Widget", "It is a gadget. " * uses), page("Gadget", redirect="Widget")]
+    assert from_dump(pages, "Widget").topics[0].aliases == aliases
+
+
+def test_a_title_leaves_its_twin_in_lower_case_alone(from_dump, mentions):
+    pages = [
+        page("Microscope", "A microscope has lenses."),
+        page("MicroScope", "MicroScope is a magazine."),
+    ]
+    corpus = from_dump(pages, "MicroScope", articles="all")
+    assert mentions(corpus) == [("MicroScope", "MicroScope")]
+
+
+def test_a_name_cannot_have_endless_variants(from_texts):
+    title = "zip ZIP " * 200
+    assert from_texts([title, "zip zips ZIPs"], title).topics[0].mentions == 1

@@ -100,3 +100,12 @@ def test_auto_never_fails(documents, pretokenized):
 def test_italian_needs_no_language(shared):
     proposed = propose_topics(shared / "prerequisites/geometry/documents.jsonl.xz", limit=60)
     assert {"Triangolo rettangolo", "Teorema di Pitagora"} <= {topic.key for topic in proposed}
+
+
+@pytest.mark.parametrize("name", ["list.csv", "topics.txt"])
+def test_a_list_written_among_the_sources_is_not_one(tmp_path, name):
+    for number, subject in enumerate(["We like", "Models need", "It is about"]):
+        (tmp_path / f"{number}.txt").write_text(f"{subject} gradient descent, said {number}.")
+    before = build_corpus(tmp_path)
+    propose_topics(tmp_path, out=tmp_path / name)
+    assert build_corpus(tmp_path).identity == before.identity

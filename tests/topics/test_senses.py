@@ -101,3 +101,25 @@ def test_likeness_matches_plain_cosines(as_if_long):
     found = examples.likeness(np.arange(8), np.zeros(8, int))
     assert found == pytest.approx(bags @ profile / np.linalg.norm(profile), abs=1e-5)
     assert examples.link_counts.tolist() == [2]
+
+
+def test_a_namesake_keeps_its_own_name(from_dump, mentions):
+    pages = [
+        page(PHYSICS, "Work is force times distance."),
+        page("Work (film)", "Work is a film about physics."),
+        page("Paris", "Paris is a city."),
+        page("Paris (band)", "Paris is a band that plays in [[Paris]]."),
+    ]
+    corpus = from_dump(pages, PHYSICS, "Paris", articles="all")
+    assert mentions(corpus, "Work (film)") == []
+    assert mentions(corpus, "Paris (band)") == [("Paris", "Paris")]
+
+
+@pytest.mark.parametrize(("options", "counts"), [({}, [1, 2]), ({"document": "line"}, [0, 1])])
+def test_all_of_a_short_file_is_evidence(tmp_path, topic_file, options, counts):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "one.txt").write_text("We study physics.\n\nThe work is done.\n")
+    (notes / "two.md").write_text("# Algebra\n\n## Fields\n\nA field has inverses.\n")
+    (notes / "three.txt").write_text("I go to work.\n\nIt is in a field.\n")
+    corpus = build_corpus(notes, topics=topic_file(PHYSICS, "Field", "Inverse"), **options)
+    assert [topic.mentions for topic in corpus.topics] == [*counts, 1]

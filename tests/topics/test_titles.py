@@ -141,3 +141,8 @@ def test_a_list_with_no_match_shows_the_first_titles(from_dump, from_texts):
 def test_any_document_with_its_title_is_its_article(from_texts):
     corpus = from_texts([("a", "Sand."), ("sea-otters", "They float.")], "Sea otters")
     assert (corpus.topics[0].document, corpus.topics[0].mentions) == (1, 0)
+
+
+def test_turkish_capitals(from_dump):
+    corpus = from_dump([page("İklim", "Hava."), page("Işık", "Güneş.")], "iklim", "IŞIK")
+    assert [topic.article for topic in corpus.topics] == ["İklim", "Işık"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from lexmap import progress
 from lexmap.corpus.corpus import Corpus
-from lexmap.corpus.subjects import LINK_TOPICS, text_of, topic_links
+from lexmap.corpus.subjects import text_of
 from lexmap.sources.document import Reading
 from lexmap.storage.store import Draft
 from lexmap.topics.claims import Article, claims_of
@@ -74,9 +74,8 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     request = choice.request
     if not request.listed and not request.is_auto:
         return {}
-    from lexmap.corpus.mentions import link_topics, write_mentions
+    from lexmap.corpus.mentions import finder_for, link_topics, write_mentions
     from lexmap.corpus.proposals import propose_from, titles_of
-    from lexmap.topics.mentions import Finder
 
     own_titles = titles_of(corpus)
     titles = choice.titles or own_titles
@@ -90,10 +89,10 @@ def annotate(corpus: Corpus, choice: Choice, draft: Draft) -> dict[str, Any]:
     # Without links to vouch for it, a word of the corpus's own subject has to stand for its topic.
     everyday = text.common_words() if len(corpus.spans("links")) else text.general_words
     names = choose_names(text, claims_of(listed, pages, articles, titles), everyday)
-    draft.save_array(LINK_TOPICS, links := link_topics(corpus, listed, pages, names, titles))
+    links = link_topics(corpus, listed, pages, names, titles)
     own_documents = np.array([page.row for page in pages], np.int64)
-    finder = Finder(text, names, everyday, own_documents, topic_links(corpus, links))
-    counts = write_mentions(corpus, text, finder, links, draft, choice.workers)
+    finder = finder_for(corpus, text, names, everyday, own_documents, links)
+    counts = write_mentions(corpus, finder, links, draft, choice.workers)
     topics = completed(listed, pages, articles, names, counts.tolist(), titles)
     if request.is_auto:
         progress.note(f"topics chosen: {len(topics):,}; lexmap topics writes a list to edit")

@@ -11,6 +11,7 @@ from lexmap import progress
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.growing import GrowingArray
 from lexmap.corpus.prose import Prose
+from lexmap.corpus.subjects import LINK_TOPICS, topic_links
 from lexmap.kernels.phrases import PAUSE, SPACE, STOP, mark_gaps
 from lexmap.storage.store import Draft
 from lexmap.topics.mentions import NO_ARTICLE, OTHER_ARTICLE, OTHER_SENSE, Block, Finder, Spans
@@ -24,6 +25,8 @@ from lexmap.topics.wordings import strings
 from lexmap.workers import ordered_map
 
 _LINKS_AT_ONCE = 1 << 22
+_SHORT_FILE_TOKENS = 5000
+"""As long as a long article or lecture, which keeps to one subject."""
 # The last three begin the punctuation of Arabic, Chinese and Japanese in UTF-8.
 _PAUSES = b",;:()[]|\xd8\xe3\xef"
 _GAP_OF = np.array([PAUSE if byte in _PAUSES else SPACE for byte in range(256)], np.int8)
@@ -48,10 +51,30 @@ def link_topics(
     return found
 
 
+def finder_for(
+    corpus: Corpus,
+    text: Text,
+    names: Names,
+    everyday: frozenset[str],
+    own_documents: np.ndarray,
+    links: np.ndarray,
+) -> Finder:
+    """A short file is one document to it, even where the corpus has cut it into several."""
+    starts = _starts_of_wholes(corpus)
+    if starts is None:
+        return Finder(text, names, everyday, own_documents, topic_links(corpus, links))
+    whole_of = np.append(np.cumsum(starts) - 1, -1)  # The last is for the topics without one.
+    linked = ((whole_of[homes], topics) for homes, topics in topic_links(corpus, links))
+    text = text.joined(np.flatnonzero(starts))
+    return Finder(text, names, everyday, whole_of[own_documents], linked)
+
+
 def write_mentions(
-    corpus: Corpus, text: Text, finder: Finder, links: np.ndarray, draft: Draft, workers: int | None
+    corpus: Corpus, finder: Finder, links: np.ndarray, draft: Draft, workers: int | None
 ) -> np.ndarray:
     """Returns how many mentions each topic has. `links` is from `link_topics`."""
+    draft.save_array(LINK_TOPICS, links)
+    text = finder.text
     runs = list(text.blocks())
     bounds = text.document_offsets[[0, *(documents.stop for documents in runs)]]
     link_spans, heading_spans = corpus.spans("links"), corpus.spans("headings")
@@ -83,6 +106,22 @@ def write_mentions(
         for array in arrays:
             array.finish()
     return counts
+
+
+def _starts_of_wholes(corpus: Corpus) -> np.ndarray | None:
+    """Whether each document is more than a later part of a short file. None if all are.
+
+    Few files are cut so that there are enough documents, but a reader sees each as one.
+    """
+    units = set(corpus.folder.details["document"].split())
+    if "document" in corpus.folder.recipe or not units.isdisjoint(("record", "article")):
+        return None
+    sources = corpus.documents["source"]
+    is_first = np.append(True, pc.not_equal(sources[:-1], sources[1:]).to_numpy())
+    files = np.append(np.flatnonzero(is_first), len(corpus))
+    is_long = np.diff(corpus.document_offsets[files]) > _SHORT_FILE_TOKENS
+    # A file that comes alone is the collection, and its parts are the documents.
+    return is_first | np.repeat(is_long, np.diff(files)) if len(files) > 2 else None
 
 
 def _labels(topics: Sequence[Topic], pages: Sequence[Page]) -> dict[str, int]:

@@ -24,6 +24,7 @@ _SKIPPED_NAMES = re.compile(
 _FOREIGN_MARKS = {MANIFEST, "pyvenv.cfg"}
 _DUMP_INDEX = re.compile(r"-multistream-index\d*\.txt")
 _MAP_MARK = b'<meta name="generator" content="lexmap'
+_TOPIC_LIST_HEAD = re.compile(rb"(\xef\xbb\xbf)?topic[,;\t]aliases\b")
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,9 @@ def _is_skipped(path: Path, ignored: set[str]) -> bool:
     if path.name.endswith(".html") and path.is_file():
         with path.open("rb") as stream:
             return _MAP_MARK in stream.read(2048)
+    if (path.suffix in (".csv", ".tsv") or "topic" in path.name.lower()) and path.is_file():
+        with path.open("rb") as stream:
+            return bool(_TOPIC_LIST_HEAD.match(stream.read(32)))
     return path.is_dir() and any((path / mark).exists() for mark in _FOREIGN_MARKS)
 
 

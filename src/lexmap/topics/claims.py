@@ -21,17 +21,17 @@ def claims_of(
     topics: Sequence[Topic], pages: Sequence[Page], articles: Mapping[int, Article], titles: Titles
 ) -> list[Claim]:
     """Each topic's, with the surest first. `articles` goes by the pages' rows."""
-    claims = []
+    claims, has_twin = [], _have_twins(pages, titles)
     for number, (topic, page) in enumerate(zip(topics, pages, strict=True)):
         if not page.is_disambiguation:
-            claims.append(Claim(number, plain_title(topic.key), Origin.TITLE))
+            claims.append(Claim(number, plain_title(topic.key), Origin.TITLE, has_twin[number]))
         claims += [Claim(number, alias, Origin.USER) for alias in topic.aliases]
     keys = {topic.key for topic in topics}
     terms: list[tuple[int, str]] = []
     for title, number in owners(topics, pages).items():
         page = pages[number]
         if title != topics[number].key:
-            claims.append(Claim(number, plain_title(title), Origin.TITLE))
+            claims.append(Claim(number, plain_title(title), Origin.TITLE, has_twin[number]))
         claims += [
             Claim(number, name, Origin.REDIRECT) for name in page.redirects if name not in keys
         ]
@@ -45,3 +45,13 @@ def claims_of(
         Claim(number, term, Origin.LEAD, label in taken)
         for (number, term), label in zip(terms, labels, strict=True)
     ]
+
+
+def _have_twins(pages: Sequence[Page], titles: Titles) -> list[bool]:
+    """Whether each title's words in lower case are another article's, as with MicroScope."""
+    twins = [page.title.capitalize() for page in pages]
+    # An acronym matches only in capitals, so it has no twin.
+    pairs = zip(twins, pages, strict=True)
+    twins = ["" if twin == page.title or page.title.isupper() else twin for twin, page in pairs]
+    rows = titles.rows_of(twins)
+    return [twin in rows and titles.is_article(rows[twin]) for twin in twins]

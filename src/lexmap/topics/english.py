@@ -10,10 +10,11 @@ _LISTS = tomllib.loads(resources.files(__package__).joinpath("english.toml").rea
 
 FILLERS = frozenset(_LISTS["fillers"].split())
 IDIOMS = [idiom.replace("-", " ") for idiom in _LISTS["idioms"].split()]
+THINGS = frozenset(_LISTS["things"].split())
 PREPOSITIONS = frozenset({"at", "by", "for", "in", "of", "on", "to", "with"})
 _LABELS = frozenset(_LISTS["labels"].split())
 _VERBS = frozenset(_LISTS["verbs"].split())
-_WORDS = frozenset(_LISTS["words"].split())
+_WORDS = THINGS.union(_LISTS["words"].split())
 
 
 def is_verb(word: str) -> bool:

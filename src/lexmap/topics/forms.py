@@ -36,9 +36,9 @@ def in_capitals(forms: Forms, acronyms: list[str], folded: list[str]) -> Forms:
     acronyms_of = defaultdict(list)
     for acronym, word in zip(acronyms, folded, strict=True):
         acronyms_of[word].append(acronym)
-    word, form = forms.where(is_among(forms.form, acronyms_of))
-    found = pa.array([acronyms_of[word] for word in form.to_pylist()], pa.list_(pa.string()))
-    return Forms(np.repeat(word, sizes_of(found)), found.flatten())
+    alike = forms.where(is_among(forms.form, acronyms_of))
+    found = pa.array([acronyms_of[word] for word in alike.form.to_pylist()], pa.list_(pa.string()))
+    return Forms(np.repeat(alike.word, sizes_of(found)), found.flatten())
 
 
 def is_acronym(spellings: pa.StringArray) -> np.ndarray:

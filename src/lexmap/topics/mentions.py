@@ -50,7 +50,7 @@ class Finder:
         links: Iterable[tuple[np.ndarray, np.ndarray]],
     ) -> None:
         """`links` gives the documents and topics of all links to topics, in batches."""
-        self._text, self._own_documents = text, own_documents
+        self.text, self._own_documents = text, own_documents
         self.topic_count = len(own_documents)
         # Slides capitalise anything, so only a wiki's articles show what is a proper name.
         articles = np.where(text.is_from_wiki[own_documents], own_documents, -1)
@@ -81,7 +81,7 @@ class Finder:
     def _topics(self, block: Block, matches: Matches, anchors: Spans) -> np.ndarray:
         """What each match means. One that touches a link leaves it to the link."""
         senses, phrases = self._senses, matches.phrase
-        homes, families = self._text.document_of(matches.start), senses.family[phrases]
+        homes, families = self.text.document_of(matches.start), senses.family[phrases]
         usual, is_open = senses.usual[phrases], senses.is_open[phrases]
         is_linked, leads_to = _overlaps(matches, anchors)
         # A link often borrows a name for a narrower article, which says little about other uses.
@@ -96,15 +96,15 @@ class Finder:
             return topics
         links, is_sure = block.links.where(block.links.topic >= 0), topics != NO_TOPIC
         asked = np.unique(homes[is_open])
-        titles = self._text.tokenized(self._titles(block.documents, asked))
+        titles = self.text.tokenized(self._titles(block.documents, asked))
         in_text = self._qualifiers.find(block.documents, block.gaps)
         in_title = self._qualifiers.find_in(titles)
         qualifier_of = self._qualifiers.first_wording
         evidence = Evidence(
             own_documents=self._own_documents,
-            links=Tally(self._text.document_of(links.start), links.topic),
+            links=Tally(self.text.document_of(links.start), links.topic),
             mentions=Tally(homes[is_sure], topics[is_sure]),
-            qualifiers=Tally(self._text.document_of(in_text.start), qualifier_of[in_text.phrase]),
+            qualifiers=Tally(self.text.document_of(in_text.start), qualifier_of[in_text.phrase]),
             title_qualifiers=Tally(asked[in_title.start], qualifier_of[in_title.phrase]),
             subjects=self._subjects(asked, titles, matches, block.headings),
             links_elsewhere=elsewhere,
@@ -119,42 +119,44 @@ class Finder:
     ) -> Tally:
         """The families in some documents' titles, and those that are whole headings."""
         # A wiki heads its sections alike in articles on anything: History, Life, Work.
-        headings = headings.where(~self._text.is_from_wiki[self._text.document_of(headings.start)])
+        headings = headings.where(~self.text.is_from_wiki[self.text.document_of(headings.start)])
         is_heading = _overlaps(matches, headings)[1] != NO_ARTICLE
-        in_title = self._phrases.find_in(titles)
-        homes = documents[in_title.start], self._text.document_of(matches.start[is_heading])
-        phrases = np.append(in_title.phrase, matches.phrase[is_heading])
+        row, length, phrase = self._phrases.find_in(titles)
+        # An article with just that title is the topic's own, or else is about something else.
+        is_part = (length < sizes_of(titles)[row]) | ~self.text.is_from_wiki[documents[row]]
+        homes = documents[row[is_part]], self.text.document_of(matches.start[is_heading])
+        phrases = np.append(phrase[is_part], matches.phrase[is_heading])
         return Tally(np.concatenate(homes), self._senses.family[phrases])
 
     def _namesakes(self, documents: range) -> Tally:
         """The articles whose title is a name with a qualifier, and that name's family."""
         run = slice(documents.start, documents.stop)
-        is_qualified = flags(pc.ends_with(self._text.titles[run], ")"))
-        articles = documents.start + np.flatnonzero(is_qualified & self._text.is_from_wiki[run])
+        is_qualified = flags(pc.ends_with(self.text.titles[run], ")"))
+        articles = documents.start + np.flatnonzero(is_qualified & self.text.is_from_wiki[run])
         titles = self._titles(documents, articles)
-        bases = self._text.tokenized([split_qualifier(title)[0] for title in titles])
+        bases = self.text.tokenized([split_qualifier(title)[0] for title in titles])
         row, length, phrase = self._phrases.find_in(bases)
         is_whole = length == sizes_of(bases)[row]
         return Tally(articles[row[is_whole]], self._senses.family[phrase[is_whole]])
 
     def _titles(self, run: range, documents: np.ndarray) -> list[str]:
         # Taking from all the titles would first join all their chunks.
-        titles = self._text.titles[run.start : run.stop].take(documents - run.start)
+        titles = self.text.titles[run.start : run.stop].take(documents - run.start)
         return [title.replace("_", " ") for title in titles.to_pylist()]
 
     def _lacks_capital(self, mentions: Spans) -> np.ndarray:
         is_lacking = (mentions.length == 1) & (self._proper_words[mentions.topic] >= 0)
         if is_lacking.any():
             start, _, topic = mentions.where(is_lacking)
-            surfaces = self._text.tokens[start]
-            is_title = self._text.word_of[surfaces] == self._proper_words[topic]
-            is_lacking[is_lacking] = is_title & self._text.is_lower[surfaces]
+            surfaces = self.text.tokens[start]
+            is_title = self.text.word_of[surfaces] == self._proper_words[topic]
+            is_lacking[is_lacking] = is_title & self.text.is_lower[surfaces]
         return is_lacking
 
     def _anchors(self, links: Spans) -> Spans:
         """The links that say what some words mean, cut to one sentence, and apart."""
         links = links.where((links.length > 0) & (links.topic != NO_ARTICLE))
-        sentences = self._text.sentence_offsets
+        sentences = self.text.sentence_offsets
         limits = sentences[np.searchsorted(sentences, links.start, side="right")]
         ends = np.minimum(links.start + links.length, limits)
         is_apart = np.ones(len(ends), bool)

@@ -129,7 +129,7 @@ def abbreviates(short: str, phrase: str) -> bool:
         return False
     words = phrase.lower().split()
     # Neither UK nor EU is short for a longer name that begins alike.
-    initialled = sum(word[0] in letters.lower() for word in words)
+    initialled = min(sum(word[0] in letters.lower() for word in words), len(letters))
     if initialled < max(min(len(words), 2), sum(len(word) > 3 for word in words) - 1):
         return False
     rest = iter(" ".join(words[1:] if words[0] == "the" else words))

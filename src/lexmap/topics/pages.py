@@ -8,7 +8,7 @@ from lexmap.errors import LexmapError
 from lexmap.topics.titles import Titles, plain_title
 from lexmap.topics.topic import Topic
 
-_SHOWN = 5
+_SHOWN, _SHOWN_LETTERS = 5, 160
 
 
 class Page(NamedTuple):
@@ -60,7 +60,7 @@ def nothing_matches(
     tried = []
     for key, page, close in zip(keys, pages, titles.close_to(keys, limit=1), strict=False):
         hints = "; ".join(filter(None, [page.problem, *(f"close to {title}" for title in close)]))
-        tried.append(f'"{plain_title(key)[:80]}"' + (f" ({hints})" if hints else ""))
+        tried.append(f'"{plain_title(key)[:_SHOWN_LETTERS]}"' + (f" ({hints})" if hints else ""))
     return LexmapError(
         f"no topic of the {len(topics):,} listed matches {what}; "
         f"the first tried were {', '.join(tried)}; {remedy}"
@@ -69,4 +69,4 @@ def nothing_matches(
 
 def first_few(items: Sequence[str], separator: str = ", ") -> str:
     rest = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
-    return separator.join(items[:_SHOWN]) + rest
+    return separator.join(item[:_SHOWN_LETTERS] for item in items[:_SHOWN]) + rest

@@ -19,7 +19,7 @@ _OTHER_NAME, _TITLE = 3.0, 3.0
 _USUAL = 0.9
 """The plain title's head start, which one use of another sense's qualifier overcomes."""
 # These rank the senses that have evidence, and were fitted to hidden links.
-_LIKENESS, _POPULARITY = 12.0, 0.5
+_LIKENESS, _POPULARITY = 12.0, 1.0
 _LEAST_LIKENESS, _LEAST_FOR_EVERYDAY = 0.03, 0.05
 """What is evidence by itself."""
 

@@ -82,6 +82,15 @@ class Text:
         """For each surface id, whether it has letters with a case, and no capital."""
         return np.asarray(pc.utf8_is_lower(self.surfaces["form"]).to_numpy())
 
+    def joined(self, firsts: np.ndarray) -> "Text":
+        """With each run of documents from one of `firsts` to the next as one."""
+        return replace(
+            self,
+            document_offsets=np.append(self.document_offsets[firsts], len(self.tokens)),
+            titles=self.titles.take(firsts),
+            is_from_wiki=self.is_from_wiki[firsts],
+        )
+
     def blocks(self) -> Iterator[range]:
         """Runs of whole documents, small enough to work on in memory."""
         marks = np.arange(0, len(self.tokens), _BLOCK_TOKENS)
@@ -140,7 +149,13 @@ class Text:
     @cached_property
     def general_words(self) -> frozenset[str]:
         """Those of the commonest that belong to the language, rather than to the text's subject."""
-        return frozenset(filter(self.is_general, self.commonest))
+        general = frozenset(filter(self.is_general, self.commonest))
+        return general if self._has_rarer_words else general - english.THINGS
+
+    @property
+    def _has_rarer_words(self) -> bool:
+        """Without them, it says nothing of a word that it is among the commonest."""
+        return len(self.commonest) == EVERYDAY_WORDS
 
     def is_general(self, word: str) -> bool:
         is_general = english.is_general(word) if self.is_english else word in self._evenly_spread
@@ -148,8 +163,7 @@ class Text:
 
     @cached_property
     def _evenly_spread(self) -> set[str]:
-        # With so few words, the text is a table or one passage repeated, and all are even.
-        if len(self.commonest) < EVERYDAY_WORDS:
+        if not self._has_rarer_words:
             return set()
         whole = len(self.tokens) // PASSAGE_TOKENS
         passages = self.tokens[: whole * PASSAGE_TOKENS].reshape(whole, PASSAGE_TOKENS)

@@ -88,6 +88,9 @@ class Titles:
         rows = np.flatnonzero(pc.is_in(self.titles, wanted).to_numpy(zero_copy_only=False))[::-1]
         return dict(zip(self.at(rows), rows.tolist(), strict=True))
 
+    def is_article(self, row: int) -> bool:
+        return bool(self.redirect[row] == NOT_A_REDIRECT and not self.is_disambiguation[row])
+
     def at(self, rows: Sequence[int] | np.ndarray) -> list[str]:
         return list(self.titles.take(np.asarray(rows, np.int64)).to_pylist())
 
@@ -181,6 +184,8 @@ def link_title(title: str) -> str:
 
 def _loose(titles: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(titles)).as_py():
+        # Whether Turkish i goes with I or İ depends on a language that titles do not have.
+        titles = pc.replace_substring_regex(titles, "[İı]", "i")
         titles = pc.replace_substring(pc.utf8_normalize(titles, "NFD"), "–", " ")
         titles = pc.replace_substring(titles, "’", "'")
     return pc.replace_substring(pc.replace_substring(pc.utf8_lower(titles), "_", " "), "-", " ")

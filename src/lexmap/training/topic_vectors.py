@@ -19,12 +19,24 @@ from lexmap.topics.titles import plain_title
 
 # The lead says what kind of thing a topic is, so each word counts once for each part it is in.
 _OPENINGS = {60: 3.0, 250: 2.0, 1200: 1.0}
-_WINDOW, _SAMPLED_MENTIONS, _FEW_MENTIONS = 10, 60, 5
+# Weights beside an article's 1, fitted to how often a topic's nearest share its subject.
 _CONTEXTS, _TITLE, _LINKS, _NEIGHBOURS = 0.6, 0.3, 0.2, 0.5
+_WINDOW, _SAMPLED_MENTIONS = 10, 60
+"""On both sides of that many mentions, there is as much text as is read of an article."""
+_FEW_MENTIONS = 5
+"""The contexts of this many get half their weight."""
 _COMMON_SHARE = 1e-2
+"""A word that makes up this share of the text counts half, so only grammar is held back."""
 _REPEATS = 0.9
-_APART, _UNUSED = 0.45, 3e-3
-_NEAREST, _LANDMARKS = 15, 20_000
+"""The power of a word's count: saying it again adds a little less."""
+_NEAREST = 15
+"""Enough to even out chance. A short list uses a tenth of itself, lest its subjects blur."""
+_APART = 0.45
+"""The step away from the words. It makes the cosine of unrelated topics about its square."""
+_UNUSED = 3e-3
+"""The most of the words' variance that lies in a direction that they hardly use."""
+_LANDMARKS = 20_000
+"""How many topics or words stand for all, so that time grows no faster than their number."""
 _TOPICS_AT_ONCE, _MENTIONS_AT_ONCE = 2048, 1 << 22
 
 
@@ -69,10 +81,8 @@ class _Evidence:
 
     def articles(self, topics: np.ndarray) -> sparse.csr_array:
         offsets, own = self._corpus.document_offsets, self._own[topics]
-        starts, ends = (
-            offsets[own],
-            offsets[self._run_ends[self._run_ends.searchsorted(own, "right")]],
-        )
+        starts = offsets[own]
+        ends = offsets[self._run_ends[self._run_ends.searchsorted(own, "right")]]
         sizes = np.where(own >= 0, ends - starts, 0)
         parts = (
             weight * self._counts(starts, starts + np.minimum(sizes, length))

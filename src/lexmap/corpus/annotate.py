@@ -116,10 +116,9 @@ def _pages_in_corpus(topics: Sequence[Topic], chosen: Sequence[Page], titles: Ti
 def _articles(corpus: Corpus, pages: Sequence[Page]) -> dict[int, Article]:
     """By document."""
     titled = dict(sorted((page.row, page.title) for page in pages if page.row >= 0))
-    table = corpus.documents.select(["url", "lead_terms"]).take(np.array(list(titled), np.int64))
-    leads = (
-        opening_sentence(corpus.text(row, tokens=LEAD_TOKENS), split_qualifier(title)[0])
-        for row, title in titled.items()
-    )
+    rows = np.array(list(titled), np.int64)
+    table = corpus.documents.select(["url", "lead_terms"]).take(rows)
+    names = (split_qualifier(title)[0] for title in titled.values())
+    leads = map(opening_sentence, corpus.prose.openings(rows, LEAD_TOKENS), names)
     articles = map(Article, table["url"].to_pylist(), leads, table["lead_terms"].to_pylist())
     return dict(zip(titled, articles, strict=True))

@@ -132,10 +132,9 @@ class Corpus:
 
         return Prose(self.folder, self.surfaces["form"].chunk(0))
 
-    def text(self, number: int, *, tokens: int | None = None) -> str:
-        """A document's clean text, or that of its first `tokens`. Rising numbers are cheapest."""
-        most = len(self.tokens) if tokens is None else tokens
-        return b"".join(self.prose.pieces(range(len(self))[number], most)).decode()
+    def text(self, number: int) -> str:
+        """A document's clean text. Rising numbers are cheapest."""
+        return b"".join(self.prose.pieces(range(len(self))[number])).decode()
 
     def texts(self, numbers: Iterable[int] | None = None) -> Iterator[str]:
         return map(self.text, range(len(self)) if numbers is None else numbers)

@@ -51,7 +51,7 @@ class Prose:
         tokens = self._tokens[self._positions[number] : self._positions[number + 1]]
         return self._speller.fill(self._unpack(number), tokens).tobytes()
 
-    def pieces(self, document: int, most_tokens: int) -> Iterator[bytes]:
+    def pieces(self, document: int) -> Iterator[bytes]:
         """The text of a document, from each frame that holds some of it."""
         first = int(np.searchsorted(self._documents, document, side="right")) - 1
         piece, position = document - self._documents[first] + 1, self._starts[document]
@@ -63,13 +63,24 @@ class Prose:
             _, gaps, marks = opened
             end = min(self._starts[document + 1], self._positions[frame + 1])
             gaps, tokens = gaps[marks[piece] + 1 : marks[piece + 1]], self._tokens[position:end]
-            if is_cut := len(tokens) > most_tokens:
-                tokens = tokens[:most_tokens]
-                gaps = gaps[: np.flatnonzero(_are_tokens(gaps))[most_tokens]]
             yield self._speller.fill(gaps, tokens).tobytes()
-            if is_cut or piece + 2 < len(marks):
+            if piece + 2 < len(marks):
                 return
-            piece, position, most_tokens = 0, end, most_tokens - len(tokens)
+            piece, position = 0, end
+
+    def openings(self, documents: np.ndarray, size: int) -> Iterator[str]:
+        """The first `size` tokens and marks of some rising documents, a frame at a time."""
+        frames = self._documents.searchsorted(documents, side="right") - 1
+        frames, firsts = np.unique(frames, return_index=True)
+        for frame, chosen in zip(frames, np.split(documents, firsts[1:]), strict=False):
+            gaps, places = self._unpack(frame), chosen - self._documents[frame]
+            marks = np.append(np.flatnonzero(gaps == prose.DOCUMENT), len(gaps))
+            sizes = np.minimum(np.diff(marks)[places], size + 1)
+            gaps = _runs(gaps, marks[places], sizes)
+            counts = np.add.reduceat(_are_tokens(gaps), np.cumsum(sizes) - sizes, dtype=np.int64)
+            text = self._speller.fill(gaps, _runs(self._tokens, self._starts[chosen], counts))
+            # The cut may have gone through a character.
+            yield from (p.decode(errors="ignore") for p in text.tobytes().split(DOCUMENT_MARK)[1:])
 
     def frames_between(self, start: int, end: int) -> Iterator[tuple[int, int, np.ndarray]]:
         """For the frames that hold a run of tokens: where their own start and end, and the gaps."""
@@ -86,6 +97,11 @@ class Prose:
         except OSError as error:
             raise self._folder.damaged("gaps.zst cannot be read") from error
         return np.frombuffer(gaps, np.uint8)
+
+
+def _runs(array: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    runs = map(slice, starts.tolist(), (starts + sizes).tolist())
+    return np.concatenate([array[run] for run in runs])
 
 
 def _are_tokens(gaps: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from lexmap.topics.text import PASSAGE_TOKENS, Text, spread
 
 _EXAMPLES = 8
 _SHORT_TEXT = 50_000
+# These, and the numbers in the scores, were fitted to the topics that teachers list for lectures.
 _PHRASE_BONUS, _HEADING_BONUS = 2.0, 1.5
 
 

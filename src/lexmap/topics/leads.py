@@ -2,8 +2,8 @@
 
 import re
 
-LEAD_TOKENS = 200
-"""How much of an article to look through."""
+LEAD_TOKENS = 250
+"""How much of an article to look through, with its punctuation."""
 
 _SHORTEST, _LONGEST = 30, 400
 # A full stop after an initial or a short capitalised word, as in "St. Louis", ends nothing.

@@ -19,7 +19,7 @@ class Topic:
     """That document's number in the corpus."""
     url: str = ""
     lead: str = ""
-    """The opening sentence of its article. Without a `url`, it is the user's private text."""
+    """The opening sentence of its article. It may be the user's private text."""
     mentions: int = 0
     problem: str = ""
     """Why it has neither article nor mention, with close titles."""

@@ -17,6 +17,7 @@ settings.load_profile("quick")
 
 # Compiled kernels are kept between runs, but the user's own cache is left alone.
 os.environ.setdefault("LEXMAP_CACHE", str(Path(__file__).parents[1] / ".lexmap_cache"))
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # A test imports ONNX Runtime by itself.
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -23,7 +23,7 @@ Ordering = Annotated[
 ]
 
 _DEMO_WORDS = ("spline", "eigenvalues", "variance", "sparse", "classifier")
-_DEMO_GOAL = "Principal component analysis"
+_DEMO_GOAL = "Logistic regression"
 
 
 def demo(*, out: Out = "lexmap-demo", force: Force = False) -> None:

@@ -1,6 +1,7 @@
 """A pretrained sentence model on ONNX, which gives any text a vector."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -93,6 +94,8 @@ class Encoder:
 
     @cached_property
     def _session(self) -> Any:
+        # Its official builds send usage reports unless this is set before they load.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         onnxruntime = import_extra("onnxruntime", "transformer")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads

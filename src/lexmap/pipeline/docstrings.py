@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-_NAME_OR_STRING = re.compile(r'\n *(?:def|class) (\w+)|"""(.*?)"""', re.DOTALL)
+_NAME_OR_STRING = re.compile(r'\n(?:def|class) (\w+)|"""(.*?)"""', re.DOTALL)
 _NOT_PROSE = re.compile(
     r"""^\ *>>>.*(?:\n\ *\S.*)*           # an example and its output
       | ^\ *\.\.\ .*(?:\n\ *\S.*)*        # a formula, reference or other directive
@@ -32,7 +32,7 @@ def docstrings(*packages: str) -> Iterator[tuple[str, str]]:
             title = module
             for name, string in _NAME_OR_STRING.findall(file.read_text("utf-8", errors="replace")):
                 if name:
-                    title = title if name.startswith("_") else f"{module}.{name}"
+                    title = module if name.startswith("_") else f"{module}.{name}"
                 elif (text := _prose(string)) not in seen and text.count(" ") >= _FEWEST_WORDS:
                     seen.add(text)
                     yield title, text

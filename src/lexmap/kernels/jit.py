@@ -5,6 +5,7 @@ import hashlib
 import os
 import pickle
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,9 +35,7 @@ class _Cache(FunctionCache):
 
     has_explained = False
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        # Numba's own key sees only the function's file, so the folder's name carries the rest.
-        folder = cache_folder("kernels", _source_digest(function.__module__))
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
         with _configuring:
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
@@ -82,8 +81,21 @@ def helper(function: Function) -> Function:
 
 def _cached(function: Function, **flags: bool) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)(function)
-    compiled._cache = _Cache(function)
+    # Numba's own key sees only the function's file, so the folder's name carries the rest.
+    if _can_write(root := cache_folder("kernels")):
+        compiled._cache = _Cache(function, root / _source_digest(function.__module__))
     return cast(Function, compiled)
+
+
+@functools.cache
+def _can_write(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        progress.warn(f"every run must compile, as {folder} cannot be written; set LEXMAP_CACHE")
+        return False
+    return True
 
 
 @functools.cache

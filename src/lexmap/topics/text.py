@@ -17,7 +17,7 @@ from lexmap.topics import english
 EVERYDAY_WORDS = 1000
 PASSAGE_TOKENS = 200
 
-_BLOCK_TOKENS = 1 << 21
+_BLOCK_TOKENS = 1 << 20
 _FORMS_RANKED = 5 * EVERYDAY_WORDS
 _SAMPLED_PASSAGES = 5000
 # A language shows in its very commonest words, and nearly all its grammar is in the next hundred.

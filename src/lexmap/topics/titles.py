@@ -19,12 +19,14 @@ from lexmap.sources.wikipedia.titles import (
     BROKEN,
     LOOP,
     NOT_A_REDIRECT,
+    capital,
     follow_redirects,
     normalise_title,
 )
 
 _SCAN_ROWS = 1 << 20
 _ADDRESS = re.compile(r"(https?://[^/\s]+|[\w.-]+\.wik\w+\.org)/\S", re.IGNORECASE)
+_PLAIN_WORDS = re.compile(r"[^\W_]+(?: [^\W_]+)*")
 _QUALIFIER = r" \(.*\)$"
 
 
@@ -179,6 +181,8 @@ def plain_title(typed: str) -> str:
 
 def link_title(title: str) -> str:
     """A title as links spell it. The sign in "C#" starts no section."""
+    if _PLAIN_WORDS.fullmatch(title):  # Nearly all are, and this is five times as fast.
+        return capital(title[0]) + title[1:]
     return title if re.search(r"#(\s|$)", title) else normalise_title(title)
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lexmap
 from lexmap import LexmapError
 from lexmap.sources.wikipedia.titles import BROKEN, LOOP, NOT_A_REDIRECT
 from lexmap.topics.titles import Titles, plain_title
@@ -146,3 +147,11 @@ def test_any_document_with_its_title_is_its_article(from_texts):
 def test_turkish_capitals(from_dump):
     corpus = from_dump([page("İklim", "Hava."), page("Işık", "Güneş.")], "iklim", "IŞIK")
     assert [topic.article for topic in corpus.topics] == ["İklim", "Işık"]
+
+
+def test_a_title_with_a_run_of_spaces_finds_its_document(tmp_path):
+    (tmp_path / "topics.txt").write_text("Otter  The Film\n")
+    texts = [("Beaver", "It builds dams."), ("Otter  The Film", "It swims and plays.")]
+    corpus = lexmap.build_corpus(texts=texts, topics=tmp_path / "topics.txt")
+    assert [topic.document for topic in corpus.topics] == [1]
+    assert "Otter  The Film" in lexmap.train(corpus)

@@ -192,7 +192,9 @@ def _loose(titles: pa.Array) -> pa.Array:
         titles = pc.replace_substring_regex(titles, "[İı]", "i")
         titles = pc.replace_substring(pc.utf8_normalize(titles, "NFD"), "–", " ")
         titles = pc.replace_substring(titles, "’", "'")
-    return pc.replace_substring(pc.replace_substring(pc.utf8_lower(titles), "_", " "), "-", " ")
+    titles = pc.replace_substring(pc.replace_substring(pc.utf8_lower(titles), "_", " "), "-", " ")
+    has_runs = pc.any(pc.match_substring(titles, "  ")).as_py()
+    return pc.replace_substring_regex(titles, "  +", " ") if has_runs else titles
 
 
 def _bare(titles: pa.Array) -> pa.Array:

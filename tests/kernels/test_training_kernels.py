@@ -9,7 +9,15 @@ from lexmap.kernels.sampling import alias_table
 from lexmap.kernels.simd import aligned_zeros, load, padded_width
 from lexmap.kernels.softmax import learn_exactly
 from lexmap.kernels.update import BLOCK
-from lexmap.kernels.word2vec import Bench, Parts, Rows, draw_targets, learn_windows, merge_rows
+from lexmap.kernels.word2vec import (
+    LOOKAHEAD,
+    Bench,
+    Parts,
+    Rows,
+    draw_targets,
+    learn_windows,
+    merge_rows,
+)
 
 RATE = 0.1
 
@@ -27,7 +35,7 @@ def make_bench(random, inputs, contexts, dim, window, negatives, length):
     spare = (inputs + contexts) * width
     counts, offsets, chosen = np.zeros((3, length), np.int64)
     rows = Rows(0, 0, 0), Rows(inputs * width, 0, 0)
-    targets = np.full(length * stride, spare)
+    targets = np.full((length + LOOKAHEAD) * stride, spare)
     flat = weights.reshape(-1)
     return weights, Bench(
         flat, width, *rows, spare, window, targets, stride, counts, offsets, chosen
@@ -148,8 +156,8 @@ def test_merging_adds_a_share_of_a_threads_change():
     weights = aligned_zeros(7, 16)
     weights[:] = np.random.default_rng(0).normal(size=weights.shape)
     before = weights.copy()
-    merge_rows(weights.reshape(-1), 16, Rows(0, 3 * 16, 2), 0.25)
-    merged = before[:2] + 0.25 * (before[3:5] - before[5:7])
+    merge_rows(weights.reshape(-1), 16, Rows(0, 3 * 16, 2), np.array([0.25, 1]))
+    merged = before[:2] + [[0.25], [1]] * (before[3:5] - before[5:7])
     np.testing.assert_allclose(weights, [*merged, before[2], *merged, *merged], atol=1e-6)
 
 

@@ -9,7 +9,8 @@ from lexmap.kernels.sampling import draw, random_bits
 from lexmap.kernels.simd import LINE, keep_rolled, load, prefetch, splat, store
 from lexmap.kernels.update import BLOCK, correct, log_loss, predict, read_targets
 
-_LOOKAHEAD = 2
+LOOKAHEAD = 2
+"""How many words, and how many blocks of targets, are fetched before they are needed."""
 
 
 class Rows(NamedTuple):
@@ -93,13 +94,10 @@ def learn_windows(
     for i in range(-window, size + window + 1):
         if parts is not None:
             _turn_ring(bench, parts, words, i - window - 1, i + window)
-        elif i + window + _LOOKAHEAD < size:
-            _prefetch_row(bench.weights, bench.offsets[np.uint64(i + window + _LOOKAHEAD)], width)
+        elif i + window + LOOKAHEAD < size:
+            _prefetch_row(bench.weights, bench.offsets[np.uint64(i + window + LOOKAHEAD)], width)
         if not 0 <= i < size:
             continue
-        ahead = min(i + _LOOKAHEAD, size - 1) * bench.stride
-        for k in range(ahead, ahead + bench.stride):
-            _prefetch_row(bench.weights, bench.targets[np.uint64(k)], width)
         low, count = lows[i], highs[i] - lows[i] - 1
         for c in range(count):
             keep_rolled()
@@ -124,6 +122,7 @@ def _skip_gram(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) 
     begin = i * bench.stride
     end = begin + bench.target_counts[i]
     for at in range(begin, end, BLOCK):
+        _prefetch_block(bench, at + LOOKAHEAD * BLOCK)
         targets = read_targets(bench.targets, begin, at, end)
         upcoming = predict(weights, width, targets, *_pair(bench, 0, count))
         for c in range(0, count, 2):
@@ -151,6 +150,7 @@ def _cbow(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) -> fl
     end = begin + bench.target_counts[i]
     _average(bench, count, mean)
     for at in range(begin, end, BLOCK):
+        _prefetch_block(bench, at + LOOKAHEAD * BLOCK)
         targets = read_targets(bench.targets, begin, at, end)
         errors, unused = predict(weights, width, targets, mean, None)
         correct(weights, width, targets, mean, None, errors * splat(rate), unused)
@@ -170,6 +170,12 @@ def _turn_ring(bench: Bench, parts: Parts, words: np.ndarray, leaving: int, ente
             _prefetch_row(bench.weights, bench.chosen[k], bench.width)
     if entering < len(words):
         _average(bench, _choose_parts(bench, parts, words[entering]), bench.offsets[entering])
+
+
+@helper
+def _prefetch_block(bench: Bench, at: int) -> None:
+    for k in range(at, at + BLOCK):
+        _prefetch_row(bench.weights, bench.targets[np.uint64(k)], bench.width)
 
 
 @helper
@@ -213,16 +219,17 @@ def _hand_back(bench: Bench, count: int, mean: int) -> None:
 
 
 @hot_kernel
-def merge_rows(weights: np.ndarray, width: int, rows: Rows, share: float) -> None:
+def merge_rows(weights: np.ndarray, width: int, rows: Rows, shares: np.ndarray) -> None:
     """Add a share of the change in a thread's own rows to the shared ones, and copy those back.
 
     What the own rows were at the last merge is kept right after them.
     """
     size = rows.hot * width
-    for j in range(0, size, LANES):
-        own, before = rows.own + j, rows.own + size + j
-        change = load(weights, own) - load(weights, before)
-        merged = load(weights, rows.shared + j) + change * splat(share)
-        store(weights, rows.shared + j, merged)
-        store(weights, own, merged)
-        store(weights, before, merged)
+    for row in range(rows.hot):
+        for j in range(row * width, (row + 1) * width, LANES):
+            own, before = rows.own + j, rows.own + size + j
+            change = load(weights, own) - load(weights, before)
+            merged = load(weights, rows.shared + j) + change * splat(shares[row])
+            store(weights, rows.shared + j, merged)
+            store(weights, own, merged)
+            store(weights, before, merged)

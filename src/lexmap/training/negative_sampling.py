@@ -8,7 +8,15 @@ from lexmap.corpus.windows import Windows
 from lexmap.kernels.sampling import alias_table
 from lexmap.kernels.simd import aligned_zeros, padded_width
 from lexmap.kernels.update import BLOCK
-from lexmap.kernels.word2vec import Bench, Parts, Rows, draw_targets, learn_windows, merge_rows
+from lexmap.kernels.word2vec import (
+    LOOKAHEAD,
+    Bench,
+    Parts,
+    Rows,
+    draw_targets,
+    learn_windows,
+    merge_rows,
+)
 from lexmap.training.driver import Step, Worker
 from lexmap.training.job import Job
 
@@ -19,8 +27,8 @@ _CHUNK_WORK = 2e9
 _PROBED_ONE_IN, _FEWEST_PROBED = 128, 32
 """The words of a chunk that its loss is measured on."""
 _MOST_HOT_ROWS = 1000
-_HOT_USES = 1000
-"""A word that each thread meets this often in a run loses nothing by being averaged."""
+_SATURATING_USES = 100
+"""This many uses in a chunk take a row near its best value, wherever it began."""
 
 
 def training_windows(job: Job, work_per_token: int) -> Windows:
@@ -43,6 +51,18 @@ def randomise(vectors: np.ndarray, seed: int, reach: float) -> None:
     random = np.random.default_rng(seed)
     for block in np.array_split(vectors, 1 + vectors.size // 2**20):
         block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * reach)
+
+
+def _merge_shares(windows: Windows, threads: int) -> np.ndarray:
+    """For each hot row, the share of a thread's change to it that is kept.
+
+    Averaging slows a row down unless it saturates in every chunk. Adding up keeps its pace, but
+    overshoots with more than two threads, which therefore share the other rows directly.
+    """
+    uses = windows.kept_counts[: _MOST_HOT_ROWS * (threads > 1)] / len(windows.chunk_sizes)
+    averaged = np.count_nonzero(uses >= _SATURATING_USES)
+    hot = np.count_nonzero(uses >= 1) if threads == 2 else averaged
+    return np.where(np.arange(hot) < averaged, 1 / threads, 1.0)
 
 
 class NegativeSampling:
@@ -72,8 +92,8 @@ class NegativeSampling:
 
         word_count = len(counts)
         input_count = input_count or word_count
-        uses = self._windows.kept_counts[:_MOST_HOT_ROWS] * settings.epochs / self.threads
-        self._hot = int(np.count_nonzero(uses >= _HOT_USES)) if self.threads > 1 else 0
+        self._shares = _merge_shares(self._windows, self.threads)
+        self._hot = len(self._shares)
         ring_size = 2 * settings.window + 1 if parts else 0
         # Hot inputs, hot contexts, CBOW's mean and the ring: each has a copy to measure change by.
         self._rows_per_thread = 4 * self._hot + 2 * (1 + ring_size)
@@ -117,7 +137,7 @@ class NegativeSampling:
             spare=spare,
             window=window,
             # Padding is read and rewritten unchanged, so it names a row of this thread's own.
-            targets=np.full(longest * self._stride, spare),
+            targets=np.full((longest + LOOKAHEAD) * self._stride, spare),
             stride=self._stride,
             target_counts=np.empty(longest, np.int64),
             offsets=np.empty(longest, np.int64),
@@ -125,6 +145,5 @@ class NegativeSampling:
         )
 
     def _merge(self, bench: Bench) -> None:
-        # Each thread takes a hot row near its best value, so a sum of changes would overshoot.
         for rows in (bench.inputs, bench.contexts):
-            merge_rows(bench.weights, bench.width, rows, 1 / self.threads)
+            merge_rows(bench.weights, bench.width, rows, self._shares)

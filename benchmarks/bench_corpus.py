@@ -47,6 +47,15 @@ def against_loop(name, run, loop, **target):
     return Figure(f"{name}, times a Python loop", loop.seconds / run.seconds, note=note, **target)
 
 
+def median_run(make, out):
+    """Of three, since a run of two seconds is at the mercy of the file cache."""
+    runs = []
+    for _ in range(3):
+        shutil.rmtree(out, ignore_errors=True)
+        runs.append(make())
+    return sorted(runs, key=lambda run: run.seconds)[1]
+
+
 def measure_plain_text(scratch):
     """The Schools text, repeated to 600 MB, and also once."""
     text = prepared(
@@ -56,11 +65,10 @@ def measure_plain_text(scratch):
     build(DATA / "text/cookbook.txt", scratch / "compiled")
     lexmap("export", scratch / "compiled", "--format", "text", "-o", scratch / "first export")
     loop = python(PYTHON_LOOP, text)
-    yield against_loop(
-        "From Python", python(FROM_PYTHON, text, scratch / "large"), loop, at_least=8
-    )
-    shutil.rmtree(scratch / "large")
-    run = build(text, scratch / "large")
+    large = scratch / "large"
+    run = median_run(lambda: python(FROM_PYTHON, text, large), large)
+    yield against_loop("From Python", run, loop, at_least=8)
+    run = median_run(lambda: build(text, large), large)
     yield against_loop("Plain text to corpus", run, loop, at_least=8)
     yield Figure("Peak memory, MB", run.peak_mb, at_most=1000)
     yield against_loop(

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product
 
-import numpy as np
-
+from lexmap.arrays import sorted_set
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.subjects import text_of
 from lexmap.sources.wikipedia.titles import capital
@@ -112,7 +111,7 @@ def _sightings(corpus: Corpus, phrases: Sequence[KeyPhrase]) -> list[_Sightings]
     for sightings in seen:
         if len(sightings.phrase.forms) > 1:
             documents = offsets.searchsorted(sightings.phrase.positions, side="right") - 1
-            for document in np.unique(documents).tolist():
+            for document in sorted_set(documents).tolist():
                 if offsets[document + 1] - offsets[document] <= _MOST_TOKENS_READ:
                     asked[document].append(sightings)
     for document, text in zip(sorted(asked), corpus.texts(sorted(asked)), strict=True):

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lexmap import progress
+from lexmap.arrays import sorted_set
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.phrase_topics import phrase_topics
 from lexmap.errors import LexmapError
@@ -124,6 +125,6 @@ def _times_linked(corpus: Corpus, titles: Titles) -> np.ndarray:
         article_of[label_of[rows]] = titles.destinations[rows]
         targets = article_of[labels.indices.to_numpy()]
         sources = corpus.document_offsets[1:-1].searchsorted(batch["start"].to_numpy(), "right")
-        pairs = np.unique((sources * size + targets)[(targets >= 0) & (targets != sources)])
+        pairs = sorted_set((sources * size + targets)[(targets >= 0) & (targets != sources)])
         totals += np.bincount(pairs % size, minlength=size)
     return totals

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from lexmap.arrays import sorted_set
 from lexmap.corpus.cooccurrence import Counter
 from lexmap.corpus.corpus import Corpus
 from lexmap.corpus.windows import Run
@@ -61,7 +62,7 @@ def _count_pairs(sample: Sample, options: HierarchyOptions) -> sparse.csr_array:
         # Spacing the documents out keeps every window inside its own.
         places, reach = sample.positions + documents * options.window, options.window
     else:
-        places, rows = np.divmod(np.unique(documents * size + rows), size)
+        places, rows = np.divmod(sorted_set(documents * size + rows), size)
         reach = 0
     lows, highs = places.searchsorted(places - reach), places.searchsorted(places + reach, "right")
     counter = Counter(Run(*(column.astype(np.int32) for column in (rows, lows, highs))), size)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from lexmap.arrays import sorted_set
 from lexmap.errors import LexmapError
 
 MOST_IMPLIED_EDGES = 20_000_000
@@ -68,7 +69,7 @@ def with_implied(graph: sparse.csr_array) -> sparse.csr_array:
     reach: list[np.ndarray] = []
     for place, direct in enumerate(np.split(needs.indices, needs.indptr[1:-1])):
         further = [reach[earlier] for earlier in set(places[direct].tolist()) - {place}]
-        reach.append(np.unique(np.concatenate([direct, *further])))
+        reach.append(sorted_set(direct, *further))
         if (total := total + len(reach[-1]) * int(members[place])) > MOST_IMPLIED_EDGES:
             raise LexmapError(
                 f"the pairs imply over {MOST_IMPLIED_EDGES:,} edges; "

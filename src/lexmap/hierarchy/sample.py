@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
+from lexmap.arrays import sorted_set
 from lexmap.corpus.corpus import Corpus
 from lexmap.topics.text import spans_to_positions
 
@@ -85,7 +86,7 @@ class Sample:
             part = slice(first, first + _MENTIONS_AT_ONCE)
             wanted = chances[topics[part]]
             positions.append(starts[part][self.random.random(len(wanted)) < wanted])
-        return np.unique(offsets[1:-1].searchsorted(np.concatenate(positions), side="right"))
+        return sorted_set(offsets[1:-1].searchsorted(np.concatenate(positions), side="right"))
 
 
 def _document_kinds(corpus: Corpus) -> set[str]:
@@ -109,4 +110,4 @@ def _unit_offsets(wholes: np.ndarray, *, is_few: bool) -> np.ndarray:
         np.linspace(wholes[number], wholes[number + 1], pieces[number], False, dtype=np.int64)
         for number in np.flatnonzero(pieces > 1)
     ]
-    return np.unique(np.concatenate([wholes, *cuts]))
+    return sorted_set(wholes, *cuts)

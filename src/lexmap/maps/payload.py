@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lexmap.arrays import sorted_set
 from lexmap.hierarchy.hierarchy import Hierarchy
 from lexmap.hierarchy.links import GUESSES_IN_A_ROW
 from lexmap.maps.chart import Chart
@@ -111,7 +112,7 @@ def _neighbours(model: Model, chart: Chart, kind: Only, ids: _Numbering) -> dict
         among, themselves = model.vectors[span], rows - span.start
         places, scores = find_neighbours(chart.vectors, among, themselves, LISTED, str(kind))
         found = np.where(places < 0, -1, places + span.start)
-    listed = np.unique(found[found >= 0])
+    listed = sorted_set(found[found >= 0])
     id_of_row = np.full(len(model) + 1, -1)
     id_of_row[listed] = [ids(key) for key in model.names(listed.tolist())]
     return {

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lexmap.arrays import sorted_set
 from lexmap.sources.document import DOCUMENT_SCHEMA, batch_of
 from lexmap.sources.lines import Lines, flags, offsets_of, recut
 
@@ -43,12 +44,12 @@ def _cuts(batch: pa.RecordBatch, unit: str, lines: Lines | None) -> np.ndarray:
     """Where each piece starts in the texts' data, and then the end."""
     bounds = offsets_of(batch["text"])
     if unit == "page":
-        return np.union1d(bounds, _positions(batch, "pages")[0])
+        return sorted_set(bounds, _positions(batch, "pages")[0])
     if unit == "section":
         starts, ends = _positions(batch, "headings")
         # A heading straight after another stays with it.
         follows_heading = starts[1:] <= ends[:-1] + len("\n\n")
-        return np.union1d(bounds, np.delete(starts, np.flatnonzero(follows_heading) + 1))
+        return sorted_set(bounds, np.delete(starts, np.flatnonzero(follows_heading) + 1))
     if unit == "file":
         return bounds
     lines = lines or Lines(batch["text"])

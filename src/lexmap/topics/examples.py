@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lexmap.arrays import sorted_set
 from lexmap.kernels.likeness import measure_cosines, sum_bags
 from lexmap.topics.text import Text
 
@@ -37,7 +38,7 @@ class Examples:
         if len(topics) and text.is_long:
             own = topics[own_documents[topics] >= 0]
             pairs = [(own << 32) + own_documents[own], *self._first_links(topics, links)]
-            examples = np.unique(np.concatenate(pairs))
+            examples = sorted_set(*pairs)
         topics, documents = examples >> 32, examples & 0xFFFFFFFF
         weights = np.where(own_documents[topics] == documents, _OWN_WEIGHT, 1)
         known, firsts = np.unique(topics, return_index=True)
@@ -58,7 +59,7 @@ class Examples:
             profiles = self._profile_of[topics[known]]
             bag = np.zeros(len(self._text.surfaces), np.float32)
             with self._lock:
-                self._make_profiles(np.unique(profiles[~self._is_made[profiles]]), bag)
+                self._make_profiles(sorted_set(profiles[~self._is_made[profiles]]), bag)
             spans, cosines = self._spans(documents[known], profiles), np.empty(len(known))
             words, tokens = np.empty(_DOCUMENT_TOKENS + 1, np.int32), self._text.tokens
             measure_cosines(
@@ -81,7 +82,7 @@ class Examples:
     ) -> Iterable[np.ndarray]:
         for documents, linked in links:
             pairs = (linked.astype(np.int64) << 32) + documents
-            pairs = np.unique(pairs[np.isin(linked, topics, kind="table")])
+            pairs = sorted_set(pairs[np.isin(linked, topics, kind="table")])
             linked = pairs >> 32
             places = self.link_counts[linked] + np.arange(len(pairs)) - linked.searchsorted(linked)
             yield pairs[places < _LINKING_EXAMPLES]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexmap.arrays import sorted_set
 from lexmap.topics import english
 from lexmap.topics.sample import Grams, Sample
 from lexmap.topics.text import PASSAGE_TOKENS, Text, spread
@@ -75,7 +76,7 @@ class _Ranking:
             acronyms = self._acronyms(grams)
             scores = self._scores(grams, list(acronyms))
             order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-            chosen = np.union1d(order[:limit], order[np.isin(order, list(acronyms))][:limit])
+            chosen = sorted_set(order[:limit], order[np.isin(order, list(acronyms))][:limit])
             uses = np.flatnonzero(np.isin(grams.gram, chosen))
             uses = uses[np.argsort(grams.gram[uses], kind="stable")]
             ends = np.cumsum(grams.counts[chosen])
@@ -151,7 +152,7 @@ class _Ranking:
             around = sum(
                 self._tokens[at[chosen] % size] * 1_000_003**n for n, at in enumerate(places)
             )
-            distinct = np.unique((gram[chosen] << 32) + around % (1 << 32)) >> 32
+            distinct = sorted_set((gram[chosen] << 32) + around % (1 << 32)) >> 32
             return np.bincount(distinct, minlength=len(counts))
 
         # A footer or a formula that is repeated word for word has one setting.

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lexmap.arrays import sorted_set
 from lexmap.topics import english
 from lexmap.topics.examples import Examples
 from lexmap.topics.names import Names, proper_words, split_qualifier
@@ -95,7 +96,7 @@ class Finder:
         if not is_open.any():
             return topics
         links, is_sure = block.links.where(block.links.topic >= 0), topics != NO_TOPIC
-        asked = np.unique(homes[is_open])
+        asked = sorted_set(homes[is_open])
         titles = self.text.tokenized(self._titles(block.documents, asked))
         in_text = self._qualifiers.find(block.documents, block.gaps)
         in_title = self._qualifiers.find_in(titles)

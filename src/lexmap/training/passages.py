@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lexmap.arrays import sorted_set
 from lexmap.corpus.corpus import Corpus
 
 _PASSAGE_TOKENS = 300
@@ -28,4 +29,4 @@ def passage_offsets(corpus: Corpus) -> np.ndarray:
     cuts = documents[owners] + numbers * lengths[owners] // pieces[owners]
     following = sentences[np.searchsorted(sentences, cuts)]
     is_near = following - cuts <= max(size, _LONG_SENTENCE)
-    return np.union1d(np.where(is_near, following, cuts), documents)
+    return sorted_set(np.where(is_near, following, cuts), documents)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from lexmap.arrays import sorted_set
 from lexmap.files import StrPath, cache_folder, fingerprint
 from lexmap.sources.document import Findings, Reading
 from lexmap.sources.wikipedia.dump import language_of, open_dump
@@ -91,7 +92,7 @@ class Catalogue:
 
     def reading(self, rows: np.ndarray) -> Reading:
         """The articles among some rows, for which only the blocks that hold them are read."""
-        rows = np.unique(np.asarray(rows, np.int64))
+        rows = sorted_set(np.asarray(rows, np.int64))
         numbers = np.searchsorted(self.folder.details["file_ends"], rows, side="right")
         shards: list[Selection] = []
         for number, file in enumerate(self.files):

@@ -1,0 +1,12 @@
+"""Operations on arrays that several stages need."""
+
+import numpy as np
+
+
+def sorted_set(*arrays: np.ndarray) -> np.ndarray:
+    """The distinct integers of some arrays, in order.
+
+    `np.unique` and `np.union1d` hash, which is up to a hundred times slower than sorting.
+    """
+    values = np.sort(np.concatenate(arrays))
+    return np.delete(values, np.flatnonzero(values[1:] == values[:-1]))

@@ -147,14 +147,14 @@ def measure_threads(scratch):
 def measure_fasttext(scratch):
     warm_up()
     options = {"sample": 1e-4, "learning_rate": 0.05, "min_count": 5, "vectors": "input"}
-    our = ours(method="fasttext", **GENSIM_DEFAULTS | options)
+    runs = [ours(method="fasttext", seed=seed, **GENSIM_DEFAULTS | options) for seed in SEEDS]
     path = scratch / "fasttext.bin"
     their = Trained(python(FASTTEXT, schools_tokens(), path, THREADS), path)
-    yield speed_up("fastText", [our], [their], 8)
-    memory = our.run.peak_mb, their.run.peak_mb
+    yield speed_up("fastText", runs, [their], 8)
+    memory = runs[0].run.peak_mb, their.run.peak_mb
     note = "{:.0f} MB, {:.0f} MB".format(*memory)
     yield Figure("fastText, share of its memory", memory[0] / memory[1], at_most=1, note=note)
-    yield from quality_gaps("fastText", [our], [their])
+    yield from quality_gaps("fastText", runs, [their])
 
 
 def measure_glove(scratch):

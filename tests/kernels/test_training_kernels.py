@@ -87,7 +87,7 @@ def test_words_learn_as_in_numpy(is_cbow, size, dim, window, negatives):
     random = np.random.default_rng(0)
     words, lows, highs = run = random_run(random, size, 40, window)
     weights, bench = make_bench(random, size, size, dim, window, negatives, 40)
-    draw_targets(bench, words, alias_table(np.ones(size)), negatives, 7)
+    draw_targets(bench, words, alias_table(np.ones(size)), negatives, 7, 4)
     expected, losses = weights.astype(float), []
     for i in range(len(words)):
         rows = np.delete(words[lows[i] : highs[i]], i - lows[i])
@@ -109,7 +109,7 @@ def test_words_made_of_parts_learn_as_in_numpy(is_cbow):
     rows_of = np.split(parts.rows, starts[1:-1])
     words, lows, highs = run = random_run(random, size, length, window)
     weights, bench = make_bench(random, 10, size, 20, window, 5, length)
-    draw_targets(bench, words, alias_table(np.ones(size)), 5, 7)
+    draw_targets(bench, words, alias_table(np.ones(size)), 5, 7, 1)
     expected = weights.astype(float)
     composed, at_entry = np.zeros((2, length, bench.width))
     for i in range(-window, length + window + 1):
@@ -130,11 +130,18 @@ def test_negatives_follow_the_noise_and_are_never_the_word():
     noise = np.array([5.0, 0.0, 1.0, 30.0, 0.5, 9.0])
     words = np.full(20_000, 2, np.int32)
     _, bench = make_bench(np.random.default_rng(0), 0, 6, 1, 1, 5, len(words))
-    draw_targets(bench, words, alias_table(noise), 5, 3)
+    draw_targets(bench, words, alias_table(noise), 5, 3, 1)
     drawn = np.concatenate([targets_of(bench, i)[1:] for i in range(len(words))])
     expected = np.where(np.arange(6) == 2, 0, noise / noise.sum())
     np.testing.assert_allclose(np.bincount(drawn) / 100_000, expected, atol=0.005)
     assert not np.isin(drawn, [1, 2]).any()
+
+
+def test_only_negatives_beyond_the_first_block_are_shared():
+    _, bench = make_bench(np.random.default_rng(0), 0, 1, 1, 1, 8, 5)
+    draw_targets(bench, np.zeros(5, np.int32), alias_table(np.ones(100_000)), 8, 3, 4)
+    negatives = np.array([targets_of(bench, i)[1:] for i in range(5)])
+    assert [len(set(column)) for column in negatives.T] == [5] * 5 + [2] * 3
 
 
 def test_the_alias_table_gives_every_word_of_a_large_vocabulary_its_share():
@@ -148,7 +155,7 @@ def test_the_alias_table_gives_every_word_of_a_large_vocabulary_its_share():
 
 def test_offsets_go_past_32_bits():
     _, bench = make_bench(np.random.default_rng(0), 0, 1, 300, 1, 1, 1)
-    draw_targets(bench, np.array([9_000_000], np.int32), alias_table(np.ones(1)), 1, 0)
+    draw_targets(bench, np.array([9_000_000], np.int32), alias_table(np.ones(1)), 1, 0, 1)
     assert bench.targets[0] == 9_000_000 * 304
 
 

@@ -55,15 +55,19 @@ def _offset(rows: Rows, row: int, width: int) -> int:
 
 @hot_kernel
 def draw_targets(
-    bench: Bench, words: np.ndarray, noise: np.ndarray, negatives: int, seed: int
+    bench: Bench, words: np.ndarray, noise: np.ndarray, negatives: int, seed: int, sharers: int
 ) -> None:
-    """Give each word its targets: itself, then those of its negatives that are not itself."""
+    """Give each word its targets: itself, then those of its negatives that are not itself.
+
+    Negatives beyond the first block are the same for `sharers` words in a row.
+    """
     for i in range(len(words)):
         first = i * bench.stride
         bench.targets[np.uint64(first)] = _offset(bench.contexts, words[i], bench.width)
         end = first + 1
         for k in range(negatives):
-            negative = draw(noise, random_bits(seed, i * negatives + k))
+            drawer = i if k < BLOCK - 1 else i - i % sharers
+            negative = draw(noise, random_bits(seed, drawer * negatives + k))
             if negative != words[i]:
                 bench.targets[np.uint64(end)] = _offset(bench.contexts, negative, bench.width)
                 end += 1

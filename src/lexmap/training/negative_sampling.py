@@ -26,6 +26,8 @@ _CHUNK_WORK = 2e9
 """Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
 _PROBED_ONE_IN, _FEWEST_PROBED = 128, 32
 """The words of a chunk that its loss is measured on."""
+_CBOW_SHARERS = 4
+"""CBOW uses a negative only once, so with many of them it would only wait for memory."""
 _MOST_HOT_ROWS = 1000
 _SATURATING_USES = 100
 """This many uses in a chunk take a row near its best value, wherever it began."""
@@ -107,10 +109,11 @@ class NegativeSampling:
 
     def worker(self, thread: int) -> Worker:
         settings, bench = self._settings, self._bench(thread)
+        sharers = _CBOW_SHARERS if self._is_cbow else 1
 
         def learn(step: Step) -> tuple[float, int]:
             run = self._windows.read(step.chunk, step.seed)
-            draw_targets(bench, run.words, self._noise, settings.negative, step.seed + 1)
+            draw_targets(bench, run.words, self._noise, settings.negative, step.seed + 1, sharers)
             # The loss is taken beforehand, as a high rate would flatter it by fitting the passage.
             size = min(max(len(run.words) // _PROBED_ONE_IN, _FEWEST_PROBED), len(run.words))
             probe = run.words[:size], run.lows[:size], np.minimum(run.highs[:size], size)

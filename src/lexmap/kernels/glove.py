@@ -66,7 +66,7 @@ def _dot(weights: np.ndarray, width: int, a: int, b: int) -> float:
 
 @helper
 def _descend(
-    weights: np.ndarray, width: int, rates: np.ndarray, word: int, context: int, error: float
+    weights: np.ndarray, width: int, rates: np.ndarray, word: int, context: int, error: np.float32
 ) -> None:
     downhill = splat(-min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR))
     for j in range(0, width, LANES):

@@ -67,7 +67,7 @@ def draw_targets(
         end = first + 1
         for k in range(negatives):
             drawer = i if k < BLOCK - 1 else i - i % sharers
-            negative = draw(noise, random_bits(seed, drawer * negatives + k))
+            negative = int(draw(noise, random_bits(seed, drawer * negatives + k)))
             if negative != words[i]:
                 bench.targets[np.uint64(end)] = _offset(bench.contexts, negative, bench.width)
                 end += 1
@@ -117,7 +117,7 @@ def learn_windows(
 
 
 @helper
-def _skip_gram(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) -> float:
+def _skip_gram(bench: Bench, i: int, count: int, rate: np.float32, wants_loss: bool) -> float:
     """Each chosen row predicts word i. They share its negatives, and go two at a time.
 
     A pair is predicted before the last one is corrected, so the CPU never waits for a sigmoid.
@@ -147,7 +147,7 @@ def _pair(bench: Bench, c: int, count: int) -> tuple[int, int]:
 
 
 @helper
-def _cbow(bench: Bench, i: int, count: int, rate: float, wants_loss: bool) -> float:
+def _cbow(bench: Bench, i: int, count: int, rate: np.float32, wants_loss: bool) -> float:
     """The mean of the chosen rows predicts word i."""
     weights, width, mean, loss = bench.weights, bench.width, bench.spare, 0.0
     begin = i * bench.stride

@@ -12,7 +12,7 @@ from lexmap.kernels.simd import aligned_zeros, padded_width
 from lexmap.storage.store import Draft, digest, store
 from lexmap.training.driver import Step, Worker, run_epochs
 from lexmap.training.job import Fit, Job
-from lexmap.training.negative_sampling import randomise
+from lexmap.training.preparation import randomise
 
 _FULL_IMPORTANCE_COUNT = 10
 _IMPORTANCE_POWER = 0.75

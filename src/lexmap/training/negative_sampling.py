@@ -19,11 +19,8 @@ from lexmap.kernels.word2vec import (
 )
 from lexmap.training.driver import Step, Worker
 from lexmap.training.job import Job
+from lexmap.training.preparation import randomise, training_windows
 
-_CHUNK_TOKENS = 100_000
-_FEWEST_CHUNKS, _SHORTEST_CHUNK = 32, 1000
-_CHUNK_WORK = 2e9
-"""Products in a chunk, at most: about a fifth of a second, which is how long Ctrl-C waits."""
 _PROBED_ONE_IN, _FEWEST_PROBED = 128, 32
 """The words of a chunk that its loss is measured on."""
 _CBOW_SHARERS = 4
@@ -31,28 +28,6 @@ _CBOW_SHARERS = 4
 _MOST_HOT_ROWS = 1000
 _SATURATING_USES = 100
 """This many uses in a chunk take a row near its best value, wherever it began."""
-
-
-def training_windows(job: Job, work_per_token: int) -> Windows:
-    """The job's corpus in chunks that are quick to finish, and many enough to shuffle."""
-    settings = job.settings
-    even_share = max(len(job.corpus.tokens) // _FEWEST_CHUNKS, _SHORTEST_CHUNK)
-    return Windows(
-        job.corpus,
-        job.lexicon,
-        window=settings.window,
-        context=settings.context,
-        chunk_tokens=min(_CHUNK_TOKENS, even_share, math.ceil(_CHUNK_WORK / work_per_token)),
-        is_fixed=settings.fixed_window,
-        sample=settings.sample,
-    )
-
-
-def randomise(vectors: np.ndarray, seed: int, reach: float) -> None:
-    """Fill a matrix with uniform numbers within the reach, without a copy of its size."""
-    random = np.random.default_rng(seed)
-    for block in np.array_split(vectors, 1 + vectors.size // 2**20):
-        block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * reach)
 
 
 def _merge_shares(windows: Windows, threads: int) -> np.ndarray:

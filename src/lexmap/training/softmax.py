@@ -9,7 +9,7 @@ from lexmap.kernels.simd import aligned_zeros, padded_width
 from lexmap.kernels.softmax import learn_exactly
 from lexmap.training.driver import Step, Worker
 from lexmap.training.job import Job
-from lexmap.training.negative_sampling import randomise, training_windows
+from lexmap.training.preparation import randomise, training_windows
 
 MOST_WORDS = 5000
 
